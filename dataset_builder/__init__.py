@@ -1,0 +1,1 @@
+"""Upstream sources -> English items -> rows in every language -> Parquet."""

@@ -1,0 +1,61 @@
+"""The table of languages: one folder each, beside this file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from dataset_builder.errors import MedVqaError
+
+ENGLISH = "en"
+
+
+@dataclass(frozen=True)
+class PromptWording:
+    yes_no: str
+    choice: str
+    two_films: str
+
+
+@dataclass(frozen=True)
+class ReplyWords:
+    """Regular expressions by which a reply is read, and the language's own option labels."""
+
+    affirm: list[str]
+    deny: list[str]
+    answer_is: list[str]
+    closing: list[str] = field(default_factory=list)
+    letters: str = ""
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    folder: Path
+    name: str
+    position: int
+    script: str
+    prompt: PromptWording
+    reply: ReplyWords
+    spaces_between_words: bool = True
+
+
+def _read(file: Path) -> Language:
+    entry = yaml.safe_load(file.read_bytes())
+    entry["prompt"] = PromptWording(**entry["prompt"])
+    entry["reply"] = ReplyWords(**entry["reply"])
+    return Language(code=file.parent.name, folder=file.parent, **entry)
+
+
+LANGUAGES = {
+    language.code: language
+    for language in sorted(
+        map(_read, Path(__file__).parent.glob("*/language.yaml")), key=lambda each: each.position
+    )
+}
+
+
+def get_language(code: str) -> Language:
+    if code not in LANGUAGES:
+        raise MedVqaError(f"Unknown language {code!r}. Choose from: {', '.join(LANGUAGES)}.")
+    return LANGUAGES[code]

@@ -1,0 +1,11 @@
+name: Spanish
+position: 3
+script: Latin
+prompt:
+  yes_no: Responda con una sola palabra, «sí» o «no».
+  choice: Responda solo con la letra de la opción correcta.
+  two_films: La primera imagen es la radiografía previa y la segunda es la actual.
+reply:
+  affirm: ['s[ií]', 'sí (hay|existen?|es|son|están?) .*', sí hay]
+  deny: ['no', no hay]
+  answer_is: ['(la )?(mejor )?(respuesta|opción|alternativa)( correcta| final)?( es| sería)?( la)?( opción| letra)?']

@@ -1,0 +1,13 @@
+name: Japanese
+position: 5
+script: Han Hiragana Katakana
+spaces_between_words: false
+prompt:
+  yes_no: 「はい」か「いいえ」の一語で答えてください。
+  choice: 正しい選択肢の記号だけを答えてください。
+  two_films: 1枚目は前回のX線写真、2枚目は今回のX線写真です。
+reply:
+  affirm: [はい, ええ, そうです, あります, ある, あり, 認められます, 見えます]
+  deny: [いいえ, いえ, 違います, ありません, ない, なし, 認められません, 見えません]
+  answer_is: ['(最終的な|正しい|最も適切な)?(正解|正答|答え|回答|解答|選択肢)は?、?(選択肢)?']
+  closing: [です, である]

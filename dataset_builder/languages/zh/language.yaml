@@ -1,0 +1,12 @@
+name: Chinese
+position: 2
+script: Han
+spaces_between_words: false
+prompt:
+  yes_no: 请只回答“是”或“否”。
+  choice: 请只回答正确选项的字母。
+  two_films: 第一张图像是前次X线片，第二张是本次X线片。
+reply:
+  affirm: ['是的?', '有的?', '对的?', 存在, 可见, 可以, 能]
+  deny: [否, 不, '不是的?', '没有的?', 无, 不对, 不存在, 未见, 不可见]
+  answer_is: ['(正确|最终|最佳)?的?(答案|回答|选项)(应该|应)?(是|为|选)?(选项)?', '(故|应)?选择?']

@@ -1,0 +1,1 @@
+"""One module for each upstream source. Each has `items(scenarios)`, in English."""

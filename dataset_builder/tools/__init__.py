@@ -1,0 +1,1 @@
+"""Maintainers' scripts that draw the stored files in `dataset_builder/data`."""

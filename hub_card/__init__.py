@@ -1,0 +1,1 @@
+"""The Hub-ready dataset folder: its card, writing it and reading it."""

@@ -1,0 +1,82 @@
+"""The dataset card. Every figure on it is counted from the rows."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from dataset_builder.items import CALIBRATION, SPLITS, TEST, Halves, Item
+from dataset_builder.languages import LANGUAGES
+from dataset_builder.parquet import digest_rows
+from dataset_builder.scenarios import DEMO, SCENARIOS
+from hub_card.configs import FORMAT_KEY, FORMAT_VERSION, DataFiles, configs
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+
+
+def scenario_digest(halves: Halves, scenario: str) -> str:
+    """Names one scenario's content, whichever other scenarios were built with it."""
+    return digest_rows(
+        (split, row) for split in SPLITS for row in halves[split] if row["scenario"] == scenario
+    )
+
+
+def render_card(items: list[Item], halves: Halves, files: DataFiles) -> str:
+    present = {item.scenario for item in items}
+    codes = [code for code in SCENARIOS if code in present]
+    rows = halves[CALIBRATION] + halves[TEST]
+    synthetic = codes[0] in DEMO
+    header = {
+        "pretty_name": "MedVQA-XL synthetic demo" if synthetic else "MedVQA-XL",
+        "language": list(LANGUAGES),
+        "license": sorted({item.license.lower() for item in items}),
+        "task_categories": ["visual-question-answering"],
+        "tags": ["medical", "multilingual", *(["synthetic"] if synthetic else [])],
+        FORMAT_KEY: FORMAT_VERSION,
+        "configs": configs(codes, files, digest_rows(files.values())),
+    }
+    return TEMPLATES.get_template("card.md.jinja").render(
+        header=yaml.safe_dump(header, sort_keys=False, default_flow_style=None),
+        synthetic=synthetic,
+        item_count=len(items),
+        row_count=len(rows),
+        languages=LANGUAGES.values(),
+        sources={SCENARIOS[code].source for code in codes},
+        scenarios=[_summary(code, items, halves) for code in codes],
+        how_made=Counter(row["translation"] for row in rows),
+        flags=Counter(flag for item in items for flag in item.flags),
+    )
+
+
+def _summary(code: str, all_items: list[Item], halves: Halves) -> dict[str, Any]:
+    items = [item for item in all_items if item.scenario == code]
+    tested = [item for item in items if item.split == TEST]
+    example = min(tested, key=lambda item: abs(len(item.text.question) - 60))
+    return {
+        "scenario": SCENARIOS[code],
+        "digest": scenario_digest(halves, code),
+        "source": items[0].source,
+        "sizes": Counter(item.split for item in items),
+        "groups": len({item.group for item in items}),
+        "counts": {
+            "anatomy": _per_half([(item.anatomy.value, item.split) for item in items]),
+            SCENARIOS[code].factor: _per_half([(item.factor.value, item.split) for item in items]),
+            "answer": _per_half([(item.answer, item.split) for item in items]),
+        },
+        "anatomy_by": Counter(item.anatomy.made_by for item in items),
+        "factor_by": Counter(item.factor.made_by for item in items),
+        "example": [row for row in halves[TEST] if row["id"] == example.id],
+    }
+
+
+def _per_half(pairs: list[tuple[str, str]]) -> dict[str, list[int]]:
+    counts = Counter(pairs)
+    return {value: [counts[value, split] for split in SPLITS] for value, _ in sorted(counts)}
