@@ -1,0 +1,52 @@
+"""The harness task: one scenario's test half in one language."""
+
+import io
+from typing import Any
+
+import PIL.Image
+from lm_eval.api.task import ConfigurableTask
+
+from dataset_builder.errors import MedVqaError
+from dataset_builder.items import TEST, Row
+from dataset_builder.scenarios import DEMO
+from lmeval_tasks.answers import read_answer
+from lmeval_tasks.dataset import open_scenario
+from lmeval_tasks.prompts import prompt_version
+
+
+class _Docs(list[Row]):
+    """Unlike a `datasets.Dataset`, plain rows share one copy of each image."""
+
+    features = Row.__annotations__
+
+
+class MedVqaTask(ConfigurableTask):  # type: ignore[misc]
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config={key: value for key, value in config.items() if key != "class"})
+
+    def download(self, dataset_kwargs: dict[str, str], **_: object) -> None:
+        scenario, language = dataset_kwargs["scenario"], dataset_kwargs["language"]
+        data = open_scenario(scenario)
+        self.dataset = {TEST: _Docs(data.rows(TEST, language))}
+        self.config.metadata |= {
+            "dataset": data.location,
+            "dataset_digest": data.digest,
+            "prompt_version": prompt_version(language),
+            "synthetic": scenario in DEMO,
+        }
+
+    def build_all_requests(self, *, cache_requests: bool = False, **options: Any) -> None:
+        if self.config.num_fewshot:
+            raise MedVqaError("MedVQA-XL's tasks are zero-shot. Leave out --num_fewshot.")
+        # The harness's request cache ignores the dataset's content, and would serve old rows.
+        super().build_all_requests(cache_requests=False, **options)
+
+
+def doc_to_image(row: Row) -> list[PIL.Image.Image]:
+    """Opening reads only the header; pixels are decoded when a model asks for them."""
+    return [PIL.Image.open(io.BytesIO(image["bytes"])) for image in row["images"]]
+
+
+def process_results(row: Row, replies: list[str]) -> dict[str, float]:
+    answer = read_answer(replies[0], row["options"], row["language"])
+    return {"acc": float(answer == row["answer"]), "unreadable": float(answer is None)}

@@ -1,0 +1,1 @@
+"""Task and group files. All but _base.yaml are written by `make tasks`."""

@@ -1,0 +1,13 @@
+group: medvqa_xl
+task:
+- medvqa_xl_pr
+- medvqa_xl_aar
+aggregate_metric_list:
+- metric: acc
+  aggregation: mean
+  weight_by_size: true
+- metric: unreadable
+  aggregation: mean
+  weight_by_size: true
+metadata:
+  version: 1

@@ -1,0 +1,5 @@
+include: _base.yaml
+task: medvqa_xl_demo_pr_zh
+dataset_kwargs:
+  scenario: demo_pr
+  language: zh
