@@ -1,0 +1,99 @@
+"""The `medvqa-xl` command. Heavy libraries are imported by the commands that need them."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dataset_builder.errors import MedVqaError
+from dataset_builder.languages import ENGLISH, LANGUAGES, get_language
+from dataset_builder.scenarios import BENCHMARK, DEMO, get_scenario
+
+app = typer.Typer(
+    help="Build the MedVQA-XL benchmark and calibrate XLRepE. Score models with lm_eval.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+ModelArgs = Annotated[
+    str,
+    typer.Option(
+        "--model-args",
+        "--model_args",
+        help="As for lm_eval --model hf-steered: pretrained=ID, then layer= and image settings.",
+    ),
+]
+DEMO_MODEL = "pretrained=HuggingFaceTB/SmolVLM-256M-Instruct,do_image_splitting=False"
+
+
+def _names(listed: str) -> list[str]:
+    return list(dict.fromkeys(listed.lower().replace(",", " ").split()))
+
+
+def _scenarios(listed: str) -> list[str]:
+    names = [code for name in _names(listed) for code in (DEMO if name == "demo" else [name])]
+    return [get_scenario(name).code for name in names]
+
+
+@app.command()
+def build(
+    out: Annotated[Path | None, typer.Option(help="The folder.", show_default="medvqa-xl")] = None,
+    scenarios: Annotated[str, typer.Option(help="Comma-separated, or demo.")] = ",".join(BENCHMARK),
+) -> None:
+    """Download and verify the sources, and write the Hub-ready dataset folder."""
+    from hub_card.folder import build_folder
+
+    codes = _scenarios(scenarios)
+    out = out or Path("medvqa-xl-demo" if DEMO.keys() & codes else "medvqa-xl")
+    halves = build_folder(out, codes)
+    sizes = ", ".join(f"{len(rows):,} {split}" for split, rows in halves.items())
+    print(f"Wrote {sum(map(len, halves.values())):,} rows ({sizes}) to {out}")
+
+
+@app.command()
+def calibrate(
+    model_args: ModelArgs,
+    scenarios: Annotated[
+        str | None, typer.Option(help="Comma-separated.", show_default="all that are built")
+    ] = None,
+    languages: Annotated[str, typer.Option(help="Comma-separated.")] = ",".join(LANGUAGES),
+    out: Annotated[Path | None, typer.Option(help="Also write a file for vectors=.")] = None,
+    device: Annotated[str | None, typer.Option(show_default="a GPU if there is one")] = None,
+) -> None:
+    """Make and cache steering vectors now, which hf-steered would otherwise do on first use."""
+    from lmeval_tasks.dataset import built_scenarios
+
+    targets = [get_language(code).code for code in _names(languages) if code != ENGLISH]
+    codes = _scenarios(scenarios) if scenarios else built_scenarios()
+    if not targets or not codes:
+        raise MedVqaError(
+            "Name a scenario and a language other than English, which is never steered."
+        )
+
+    from steering import calibration
+    from steering.harness import SteeredModel
+    from steering.vector_files import Cell, save_vectors
+
+    model = SteeredModel.create_from_arg_string(model_args, {"device": device}).model
+    cells = calibration.calibrate(model, [Cell(code, each) for code in codes for each in targets])
+    print(f"Cached layer {model.layer} vectors for {', '.join(codes)} in {', '.join(targets)}")
+    if out:
+        save_vectors(cells, out)
+        print(f"Wrote {out}")
+
+
+@app.command()
+def demo(model_args: ModelArgs = DEMO_MODEL) -> None:
+    """Score a small model on drawn images, with and without steering."""
+    from medvqa_xl.demo import run_demo
+
+    print(run_demo(model_args))
+
+
+def main() -> None:
+    try:
+        app()
+    except MedVqaError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""XLRepE steering, and the inference engine and harness model that apply it."""

@@ -1,0 +1,89 @@
+"""From a task's prompt to a model's inputs."""
+
+import io
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import PIL.Image
+
+from dataset_builder.errors import MedVqaError
+from dataset_builder.items import Row
+from lmeval_tasks.prompts import IMAGE
+from steering.model import VisionModel
+
+
+class ChatText(str):
+    """Text that has been through the chat template, and must not go through it again."""
+
+
+class Prompt(NamedTuple):
+    text: ChatText
+    images: tuple[bytes, ...]
+
+
+def render_chat(model: VisionModel, messages: Sequence[dict[str, str]]) -> ChatText:
+    turns = [{"role": each["role"], "content": _parts(each["content"])} for each in messages]
+    return ChatText(
+        model.processor.apply_chat_template(
+            turns, add_generation_prompt=True, tokenize=False, enable_thinking=False
+        )
+    )
+
+
+def _parts(content: str) -> list[dict[str, str]]:
+    parts = []
+    for text in content.split(IMAGE):
+        parts += [{"type": "text", "text": text}] if text else []
+        parts.append({"type": "image"})
+    return parts[:-1]
+
+
+def make_prompt(model: VisionModel, text: str, row: Row) -> Prompt:
+    if not isinstance(text, ChatText):
+        text = render_chat(model, [{"role": "user", "content": text}])
+    return Prompt(text, tuple(image["bytes"] for image in row["images"]))
+
+
+def encode(model: VisionModel, prompt: Prompt, **options: Any) -> Any:
+    """The processor's inputs for one prompt, on the model's device."""
+    images = [PIL.Image.open(io.BytesIO(image)).convert("RGB") for image in prompt.images]
+    inputs = model.processor(
+        text=[str(prompt.text)],
+        images=[images],
+        add_special_tokens=_needs_start_token(model, prompt),
+        return_tensors="pt",
+        **model.image_settings,
+        **options,
+    )
+    return inputs.to(model.network.device, model.network.dtype)
+
+
+def encode_sharing_images(
+    model: VisionModel, prompts: Sequence[Prompt]
+) -> tuple[Any, list[list[int]]]:
+    """The first prompt's inputs and every prompt's tokens, with the images processed once.
+
+    The prompts must be the same up to their last image.
+    """
+    first = prompts[0]
+    inputs = encode(model, first, return_text_replacement_offsets=True)
+    expanded, end = "", 0
+    for image in inputs.pop("text_replacement_offsets")[0]:
+        expanded += first.text[end : image["span"][0]] + image["replacement"]
+        end = image["span"][1]
+    tokens = model.processor.tokenizer(
+        [expanded + prompt.text[end:] for prompt in prompts],
+        add_special_tokens=_needs_start_token(model, first),
+    )["input_ids"]
+    if tokens[0] != inputs["input_ids"][0].tolist():
+        raise MedVqaError(
+            f"{model.name}'s processor lays out images in a way that hf-steered does not know. "
+            "Use its default image settings, or --model hf-multimodal."
+        )
+    return inputs, tokens
+
+
+def _needs_start_token(model: VisionModel, prompt: Prompt) -> bool:
+    """Not if the template wrote one: a second start token harms Gemma."""
+    start = model.processor.tokenizer.bos_token
+    return not (start and prompt.text.startswith(start))

@@ -1,0 +1,56 @@
+"""XLRepE's arithmetic (arXiv 2608.22363, equations 2 to 9), in float32."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+FACTORS = ("anatomy", "factor")
+
+
+@dataclass(frozen=True)
+class FactorVectors:
+    """One row for each value of a medical factor, in sorted order."""
+
+    shifts: Tensor
+    centroids: Tensor
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """What steers one scenario in one language."""
+
+    language: Tensor
+    factors: tuple[FactorVectors, ...]
+
+
+def fit(english: Tensor, target: Tensor, labels: Sequence[Sequence[str]]) -> Vectors:
+    """From the same items' states in two languages, and each factor's label for each item."""
+    english, target = english.float(), target.float()
+    shifts = english - target  # (2)
+    factors = []
+    for values in labels:
+        groups = [torch.tensor([value == each for value in values]) for each in sorted(set(values))]
+        factors.append(
+            FactorVectors(
+                shifts=torch.stack([shifts[group].mean(0) for group in groups]),  # (4)
+                centroids=torch.stack([target[group].mean(0) for group in groups]),  # (5)
+            )
+        )
+    return Vectors(language=shifts.mean(0), factors=tuple(factors))  # (3)
+
+
+def steer(state: Tensor, vectors: Vectors, strength: float) -> Tensor:
+    """One hidden state, moved towards English with its norm, type and device kept."""
+    if strength == 0:
+        return state  # Renormalising would still change the last bits.
+    hidden = state.to(vectors.language.device, torch.float32)
+    medical = []
+    for factor in vectors.factors:
+        nearest = (normalize(factor.centroids, dim=-1) @ hidden).argmax()  # (6)
+        medical.append(factor.shifts[nearest])  # (7)
+    vector = vectors.language + torch.stack(medical).mean(0)  # (8)
+    steered: Tensor = hidden.norm() * normalize(hidden + strength * vector, dim=-1)  # (9)
+    return steered.to(state)

@@ -1,0 +1,130 @@
+"""Loads a vision-language model with its processor, and knows exactly which one it is."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+)
+from transformers.utils.hub import cached_file
+
+from dataset_builder.errors import MedVqaError
+from dataset_builder.parquet import digest_rows
+
+DTYPES = ("auto", "float32", "bfloat16", "float16")
+MODEL_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model"}
+
+
+class VisionModel:
+    """Checks its settings before it loads any weights, which can take minutes."""
+
+    def __init__(
+        self,
+        pretrained: str,
+        *,
+        revision: str = "main",
+        layer: int | None = None,
+        device: str | None = None,
+        dtype: str | None = None,
+        parallelize: bool = False,
+        **image_settings: Any,
+    ) -> None:
+        self.name = pretrained
+        self.image_settings = image_settings
+        config = _load_config(pretrained, revision)
+        self.revision = _exact_revision(pretrained, revision)
+        self.text_config = config.get_text_config()
+        self.layer = _choose_layer(layer, self.text_config.num_hidden_layers)
+        self.processor = _load_processor(pretrained, revision, image_settings)
+
+        device = _choose_device(device)
+        # Half precision is slower than float32 on most CPUs.
+        dtype = dtype or ("float32" if device == "cpu" else "auto")
+        if dtype not in DTYPES:
+            raise MedVqaError(f"Unknown dtype {dtype!r}. Choose from: {', '.join(DTYPES)}.")
+        self.network: Any = AutoModelForImageTextToText.from_pretrained(
+            pretrained, revision=revision, dtype=dtype, device_map="auto" if parallelize else device
+        ).eval()
+        self.dtype = str(self.network.dtype).removeprefix("torch.")
+        # Some checkpoints name the token that ends a turn only in their tokenizer.
+        ends = self.network.generation_config.eos_token_id
+        ends = [
+            *(ends if isinstance(ends, list) else [ends]),
+            self.processor.tokenizer.eos_token_id,
+        ]
+        self.end_tokens = [token for token in ends if token is not None]
+
+    @property
+    def steered_layer(self) -> torch.nn.Module:
+        layers = getattr(self.network.get_decoder(), "layers", ())
+        if len(layers) != self.text_config.num_hidden_layers:
+            raise MedVqaError(
+                f"Cannot find the decoder layers of {self.name}, so it cannot be steered. "
+                "Score it unsteered with --model hf-multimodal."
+            )
+        layer: torch.nn.Module = layers[self.layer]
+        return layer
+
+
+def _load_config(name: str, revision: str) -> Any:
+    try:
+        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise MedVqaError(
+            f"Cannot load the model {name!r}: {str(error).splitlines()[0]}\n"
+            "Give a Hub id or folder in transformers' own format (for InternVL, the id that ends "
+            "in -HF), and check the network and your access to it."
+        ) from error
+    if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        raise MedVqaError(
+            f"{name} ({config.model_type}) does not take images and text. Give a vision-language "
+            "model, such as HuggingFaceTB/SmolVLM-256M-Instruct."
+        )
+    return config
+
+
+def _exact_revision(name: str, revision: str) -> str:
+    """A Hub model's commit, or a digest of a folder's files, which changes when it is retrained."""
+    if not Path(name).is_dir():
+        return Path(str(cached_file(name, "config.json", revision=revision))).parent.name
+    digests = []
+    for path in sorted(Path(name).iterdir()):
+        if path.suffix in MODEL_FILES:
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return f"files-{digest_rows(digests)}"
+
+
+def _choose_layer(layer: int | None, depth: int) -> int:
+    if layer is None:
+        return depth // 2
+    if type(layer) is not int or not 0 <= layer < depth:
+        raise MedVqaError(
+            f"layer={layer} is out of range: the decoder has {depth} layers. "
+            f"Give a whole number from 0 to {depth - 1}."
+        )
+    return layer
+
+
+def _load_processor(name: str, revision: str, image_settings: dict[str, Any]) -> Any:
+    processor = AutoProcessor.from_pretrained(name, revision=revision, **image_settings)
+    known = sorted(processor.image_processor.valid_kwargs.__annotations__)
+    if unknown := sorted(set(image_settings) - set(known)):
+        raise MedVqaError(
+            f"Unknown setting: {', '.join(unknown)}. Besides pretrained, method, layer, strength, "
+            f"vectors, revision, dtype and parallelize, {name} takes: {', '.join(known)}."
+        )
+    if not processor.chat_template:
+        raise MedVqaError(f"{name} has no chat template. Give its instruction-tuned variant.")
+    return processor
+
+
+def _choose_device(device: str | None) -> str:
+    # lm_eval asks for "cuda:0" by default, on any machine.
+    device = device or "cuda"
+    return "cpu" if device.startswith("cuda") and not torch.cuda.is_available() else device
