@@ -67,11 +67,12 @@ class _Reader:
         self.letter_of = {label: LETTERS[i] for each in labels for i, label in enumerate(each)}
         capital = f"[{LETTERS}{own.letters}]"
         any_label = f"[{''.join(self.letter_of)}]"
+        option = rf"(?i:{_any_of(own.option + english.option)} ?:? ?)?\(?"
         # A label must end its clause, or "A" could be an article and "E. coli" a species.
         label_end = rf"(?= ?{closing}(?:$|\n|[).:;,!。、،(](?!\w)|[)。、(]| [-–—] ))"
-        self.bare = re.compile(rf"\(?({any_label})[).。]* ?{closing}[.。]?")
-        self.announced = re.compile(rf"(?i:{cue}) ?:?\s?\(?(?P<label>{capital}){label_end}")
-        self.listed = re.compile(rf"^(?:- )?\(?({capital})(?:$|[).:、]| [-–—] )", re.MULTILINE)
+        self.bare = re.compile(rf"{option}(?P<label>{any_label})[).。]* ?{closing}[.。]?")
+        self.announced = re.compile(rf"(?i:{cue}) ?:?\s?{option}(?P<label>{capital}){label_end}")
+        self.listed = re.compile(rf"(?m)^(?:- )?{option}(?P<label>{capital})(?:$|[).:、]| [-–—] )")
         self.run_of_labels = re.compile(rf"(?<!\w){capital}\)? ?[,/、] ?\(?{capital}(?!\w)")
 
     def without_echo(self, text: str) -> str:
@@ -96,11 +97,11 @@ class _Reader:
         first_line = text.partition("\n")[0]
         bare = self.bare.fullmatch(first_line)
         announced = [match["label"] for match in self.announced.finditer(text)]
-        listed = self.listed.findall(text)
+        listed = [match["label"] for match in self.listed.finditer(text)]
         if self.run_of_labels.search(first_line):
             return None
         if bare and not any(map(self.bare.fullmatch, text.split("\n")[1:])):
-            labels = [bare[1], *announced]
+            labels = [bare["label"], *announced]
         else:
             labels = announced or listed
         letters = tuple(LETTERS[: len(options)])

@@ -23,9 +23,12 @@ class Prompt(NamedTuple):
 
 def render_chat(model: VisionModel, messages: Sequence[dict[str, str]]) -> ChatText:
     turns = [{"role": each["role"], "content": _parts(each["content"])} for each in messages]
+    # transformers complains, for every prompt, of a variable that the template does not use.
+    can_think = "enable_thinking" in str(model.processor.chat_template)
+    thinking = {"enable_thinking": False} if can_think else {}
     return ChatText(
         model.processor.apply_chat_template(
-            turns, add_generation_prompt=True, tokenize=False, enable_thinking=False
+            turns, add_generation_prompt=True, tokenize=False, **thinking
         )
     )
 

@@ -15,6 +15,7 @@ from transformers.utils.hub import cached_file
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.parquet import digest_rows
+from steering.cpu import use_onednn
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
 MODEL_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model"}
@@ -50,6 +51,7 @@ class VisionModel:
         self.network: Any = AutoModelForImageTextToText.from_pretrained(
             pretrained, revision=revision, dtype=dtype, device_map="auto" if parallelize else device
         ).eval()
+        use_onednn(self.network)
         self.dtype = str(self.network.dtype).removeprefix("torch.")
         # Some checkpoints name the token that ends a turn only in their tokenizer.
         ends = self.network.generation_config.eos_token_id

@@ -24,6 +24,7 @@ class ReplyWords:
     affirm: list[str]
     deny: list[str]
     answer_is: list[str]
+    option: list[str]
     closing: list[str] = field(default_factory=list)
     letters: str = ""
 

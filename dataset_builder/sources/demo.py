@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from dataset_builder.items import LETTERS, SPLITS, ImageFile, Item, Label, Text
+from dataset_builder.items import CALIBRATION, LETTERS, TEST, ImageFile, Item, Label, Text
 from dataset_builder.phantoms import CHEST_WIDTH, Phantom, draw
 
-PHANTOMS_PER_HALF = 6
+# Few enough for two CPU cores to finish the demo in minutes.
+SPLIT_OF_PHANTOM = [CALIBRATION] * 5 + [TEST] * 4
 SIDES = ("right", "left")
 EFFUSIONS = (("right",), ("left",), SIDES, ())
 CHANGES = ("Decreased", "Unchanged", "Increased")
@@ -33,7 +34,7 @@ class Question(NamedTuple):
 
 def items() -> list[Item]:
     found = []
-    for number in range(len(SPLITS) * PHANTOMS_PER_HALF):
+    for number, split in enumerate(SPLIT_OF_PHANTOM):
         group = f"phantom-{number:02}"
         current = _phantom(number)
         nodule_change, heart_change = number % 3, (number + number // 3) % 3
@@ -44,7 +45,6 @@ def items() -> list[Item]:
         )
         films = (draw(prior, f"{group}-prior"), draw(current, group))
         questions = _questions(current, SIDES[number // 2 % 2], nodule_change, heart_change)
-        split = SPLITS[number // PHANTOMS_PER_HALF]
         found += [_item(question, films, group, split) for question in questions]
     return found
 
@@ -53,10 +53,10 @@ def _phantom(number: int) -> Phantom:
     return Phantom(
         seed=number,
         nodule_side=SIDES[number % 2],
-        nodule_is_upper=number % 6 < 3,
+        nodule_is_upper=number % 4 < 2,
         nodule_radius=random.Random(number).randint(10, 13),
         heart_width=120 if number % 4 in (0, 3) else 76,
-        effusions=EFFUSIONS[(number + number // 4) % 4],
+        effusions=EFFUSIONS[(number + 1) % 4],
     )
 
 

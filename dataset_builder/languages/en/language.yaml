@@ -9,4 +9,5 @@ prompt:
 reply:
   affirm: ['yes', 'yes (it|there|they|the|this) .*']
   deny: ['no', 'no (it is|there is|there are|they are) not?\b.*']
-  answer_is: ['(the )?(final |correct |best |right )?(answer|option|choice)( is| would be)?( option)?']
+  answer_is: ['(the )?(final |correct |best |right )?answer( is)?', '\b(is|would be)']
+  option: [option, choice]

@@ -8,4 +8,5 @@ prompt:
 reply:
   affirm: ['s[ií]', 'sí (hay|existen?|es|son|están?) .*', sí hay]
   deny: ['no', no hay]
-  answer_is: ['(la )?(mejor )?(respuesta|opción|alternativa)( correcta| final)?( es| sería)?( la)?( opción| letra)?']
+  answer_is: ['(la )?respuesta( correcta| final)?( es)?', '\b(es|sería)( la)?']
+  option: [opción, letra, la opción]

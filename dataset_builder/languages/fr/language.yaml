@@ -8,4 +8,5 @@ prompt:
 reply:
   affirm: [oui]
   deny: [non]
-  answer_is: ["(la |le |l['’])?(bonne |bon |meilleure? )?(réponse|option|choix|lettre)( correcte?| finale?| exacte?)?( est| serait)?( la lettre| la| l['’]option)?"]
+  answer_is: ['(la )?(bonne )?réponse( correcte| finale| exacte)?( est)?', '\b(est|serait)( la)?']
+  option: ["(l['’])?option", choix, lettre]
