@@ -1,0 +1,97 @@
+import functools
+import http.server
+import os
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Hugging Face libraries read these on import. Downloaded models are the only cache that is kept.
+CACHE = tempfile.mkdtemp(prefix="medvqa-xl-tests-")
+os.environ["HF_ASSETS_CACHE"] = f"{CACHE}/assets"
+os.environ["HF_DATASETS_CACHE"] = f"{CACHE}/datasets"
+os.environ.pop("MEDVQA_XL_DATASET", None)
+SHARED = Path(__file__).parent.parent.parent / "shared"
+SOURCES = Path(os.environ.get("MEDVQA_XL_SOURCES") or SHARED / "sources").resolve()
+os.environ["MEDVQA_XL_SOURCES"] = str(SOURCES)  # No test downloads a source from the internet.
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(CACHE, ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def sources():
+    if not (SOURCES / "vqa-rad").is_dir():
+        pytest.skip("needs the upstream files: set MEDVQA_XL_SOURCES")
+    return SOURCES
+
+
+@pytest.fixture(scope="session")
+def built(sources, tmp_path_factory):
+    """PR and AAR, built by the command."""
+    from support import run
+
+    parent = tmp_path_factory.mktemp("built")
+    result = run("medvqa-xl", "build", "--scenarios", "pr,aar", cwd=parent)
+    assert result.returncode == 0, result.stderr
+    return parent / "medvqa-xl"
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """tiny(family) is the folder of a tiny random model."""
+    from tiny_models import save_tiny_model
+
+    @functools.cache
+    def folder(family="idefics3", seed=0):
+        return save_tiny_model(family, tmp_path_factory.mktemp(family), seed)
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def downloaded():
+    """downloaded(model_id) is the id, once its files are in the cache."""
+    from huggingface_hub import snapshot_download
+
+    def download(model_id):
+        try:
+            snapshot_download(model_id, allow_patterns=["*.json", "*.safetensors", "*.txt"])
+        except OSError as error:
+            pytest.skip(f"needs a download of {model_id}: {type(error).__name__}")
+        return model_id
+
+    return download
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A loopback web server: (the folder that it serves, its address)."""
+    folder = tmp_path / "served"
+    folder.mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
+        threading.Thread(target=web.serve_forever, args=(0.01,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{web.server_port}"
+        web.shutdown()
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", str(tmp_path / "assets")
+    )
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "assets"))
+    return tmp_path / "assets"

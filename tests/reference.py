@@ -1,0 +1,71 @@
+"""An independent, slow version of the method: NumPy and plain `generate`, one prompt at a time."""
+
+import io
+
+import numpy as np
+import PIL.Image
+import torch
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from lmeval_tasks.prompts import prompt_for
+
+
+def steer(hidden, english, target, labels, strength):
+    """The paper's equations 2 to 9, in float64."""
+    hidden, english, target = (np.asarray(each, np.float64) for each in (hidden, english, target))
+    delta = english - target
+    vector = delta.mean(axis=0)
+    for factor in map(np.array, labels):
+        cosine = {}
+        for value in set(factor):
+            centroid = target[factor == value].mean(axis=0)
+            cosine[value] = hidden @ centroid / np.linalg.norm(hidden) / np.linalg.norm(centroid)
+        vector = vector + 0.5 * delta[factor == max(cosine, key=cosine.get)].mean(axis=0)
+    moved = hidden + strength * vector
+    return np.linalg.norm(hidden) * moved / np.linalg.norm(moved)
+
+
+class PlainModel:
+    def __init__(self, pretrained, layer, **image_settings):
+        self.processor = AutoProcessor.from_pretrained(pretrained, **image_settings)
+        self.model = AutoModelForImageTextToText.from_pretrained(pretrained, dtype=torch.float32)
+        self.layer = self.model.get_decoder().layers[layer]
+
+    def inputs(self, row):
+        images = [PIL.Image.open(io.BytesIO(image["bytes"])) for image in row["images"]]
+        content = [{"type": "image", "image": image} for image in images]
+        content.append({"type": "text", "text": prompt_for(row).replace("<image>", "")})
+        return self.processor.apply_chat_template(
+            [{"role": "user", "content": content}],
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+            **({"enable_thinking": False} if "thinking" in self.processor.chat_template else {}),
+        )
+
+    @torch.no_grad()
+    def state(self, row):
+        seen = []
+        with self.layer.register_forward_hook(lambda _, __, output: seen.append(output[0, -1])):
+            self.model(**self.inputs(row))
+        return seen[0].numpy()
+
+    def steering(self, english_rows, target_rows, strength):
+        english = [self.state(row) for row in english_rows]
+        target = [self.state(row) for row in target_rows]
+        labels = [[row[column] for row in target_rows] for column in ("anatomy", "factor")]
+        return lambda hidden: steer(hidden, english, target, labels, strength)
+
+    def reply(self, row, max_tokens, steering=None):
+        def hook(_, __, output):
+            if steering and output.shape[1] > 1:
+                output = output.clone()
+                output[0, -1] = torch.from_numpy(steering(output[0, -1].numpy()))
+            return output
+
+        inputs = self.inputs(row)
+        with self.layer.register_forward_hook(hook):
+            output = self.model.generate(**inputs, max_new_tokens=max_tokens, do_sample=False)
+        new = output[0, inputs["input_ids"].shape[1] :]
+        return self.processor.decode(new, skip_special_tokens=True)

@@ -1,0 +1,69 @@
+"""Ways to call the product as users do."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+from lm_eval import simple_evaluate
+from lm_eval.tasks import TaskManager
+
+ROOT = Path(__file__).parent.parent
+
+
+def run(*command, cwd=None, **environment):
+    """Runs an installed command in a new process."""
+    program = Path(sys.executable).with_name(command[0])
+    return subprocess.run(
+        [program, *map(str, command[1:])],
+        cwd=cwd,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+        capture_output=True,
+        text=True,
+    )
+
+
+def error_of(result):
+    """The message of a command that must have failed cleanly."""
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr, result.stderr
+    assert result.stderr.count("Error: ") == 1, result.stderr
+    return result.stderr.partition("Error: ")[2]
+
+
+@cache
+def task_manager():
+    return TaskManager(include_defaults=False)  # Indexing the harness's own tasks takes seconds.
+
+
+def evaluate(model_args, tasks, model="hf-steered", **options):
+    options = {"gen_kwargs": {"max_gen_toks": 6}, "bootstrap_iters": 0} | options
+    return simple_evaluate(model, model_args, tasks, task_manager=task_manager(), **options)
+
+
+def replies(results):
+    return {
+        (sample["doc"]["id"], sample["doc"]["language"]): sample["resps"][0][0]
+        for samples in results["samples"].values()
+        for sample in samples
+    }
+
+
+def saved_results(folder):
+    """What `lm_eval --output_path folder --log_samples` wrote."""
+    (file,) = folder.rglob("results_*.json")
+    samples = {
+        path.name: [json.loads(line) for line in path.read_bytes().splitlines()]
+        for path in folder.rglob("samples_*.jsonl")
+    }
+    return json.loads(file.read_bytes()) | {"samples": samples}
+
+
+def contents(folder):
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
