@@ -6,27 +6,63 @@ from functools import cache
 from importlib import import_module
 
 from dataset_builder.errors import MedVqaError
-from dataset_builder.items import LETTERS, SPLITS, Halves, Item, Row
+from dataset_builder.items import SPLITS, Halves, Item, LeftOut, Row, allowed_answers
 from dataset_builder.languages import LANGUAGES
 from dataset_builder.scenarios import SCENARIOS, get_scenario
 from dataset_builder.translations import Translation, Translations
+from dataset_builder.upstream import SourceError
 
 
-def collect_items(scenarios: Iterable[str]) -> list[Item]:
-    """The scenarios' English items, with each group's items together."""
+class Incomplete(MedVqaError):
+    """Some sources could not be had whole. `available` are the scenarios that could."""
+
+    def __init__(self, problems: list[str], available: list[str]) -> None:
+        super().__init__("\n\n".join(problems))
+        self.available = available
+
+
+def collect_items(
+    scenarios: Iterable[str], skip_unmatched: bool = False
+) -> tuple[list[Item], list[LeftOut]]:
+    """The scenarios' English items, with each group's items together, and those left out."""
     wanted = {get_scenario(code).code for code in scenarios}
     by_source: dict[str, list[str]] = defaultdict(list)
     for scenario in SCENARIOS.values():
         if scenario.code in wanted:
             by_source[scenario.source].append(scenario.code)
 
-    items: list[Item] = []
+    items, left_out, problems, available = [], [], [], []
     for source, codes in by_source.items():
-        module = import_module(f"dataset_builder.sources.{source.replace('-', '_')}")
-        found = [item for item in module.items() if item.scenario in codes]
-        items += sorted(found, key=lambda item: item.group)
+        try:
+            kept, dropped = _read_source(source, skip_unmatched)
+        except SourceError as error:
+            problems.append(str(error))
+            continue
+        items += sorted(
+            (each for each in kept if each.scenario in codes), key=lambda each: each.group
+        )
+        left_out += dropped
+        available += codes
+    if problems:
+        raise Incomplete(problems, available)
     _check_keys(items)
-    return items
+    return items, left_out
+
+
+def _read_source(source: str, skip_unmatched: bool) -> tuple[list[Item], list[LeftOut]]:
+    module = import_module(f"dataset_builder.sources.{source.replace('-', '_')}")
+    found = module.items()
+    kept = [each for each in found if isinstance(each, Item)]
+    dropped = [each for each in found if isinstance(each, LeftOut)]
+    unmatched = [f"  {each.id}: {each.reason}" for each in dropped if each.unmatched]
+    can_go_on = {each.split for each in kept} == set(SPLITS)
+    if unmatched and not (skip_unmatched and can_go_on):
+        remedy = "Replace the files with the published ones"
+        if can_go_on:
+            remedy += ", or go on without these items: medvqa-xl build --skip-unmatched"
+        heading = f"{module.UPSTREAM.title}: {len(unmatched)} of our items do not match its files."
+        raise SourceError("\n".join([heading, *unmatched, remedy]))
+    return kept, dropped
 
 
 def translate_items(items: Iterable[Item]) -> Halves:
@@ -63,7 +99,7 @@ def _row(item: Item, language: str, translation: Translation) -> Row:
 def _check_keys(items: list[Item]) -> None:
     first_asked: dict[object, Item] = {}
     for item in items:
-        allowed = tuple(LETTERS[: len(item.text.options)]) or ("yes", "no")
+        allowed = allowed_answers(len(item.text.options))
         if item.answer not in allowed:
             raise MedVqaError(f"{item.id} has the answer {item.answer!r}; use one of {allowed}.")
         asked = (item.text, item.option_order, *(image["bytes"] for image in item.images))

@@ -1,15 +1,30 @@
 """An item as a source gives it, and a row as the dataset holds it."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
 CALIBRATION, TEST = SPLITS = ("calibration", "test")
 LETTERS = "ABCDEFGH"
+FLAGS = {
+    "cut-off": "The English stops earlier than the text that was translated",
+    "differs-from-original": "The source's English says something other than its original",
+    "duplicate-options": "Two options say the same",
+    "keyed-option-differs": "The key's English is not the original's, so no option may be right",
+    "lost-number": "A number is missing from the source",
+    "options-in-image": "The options are labels printed in the image",
+    "restored": "A model completed the English from the original",
+    "synthetic": "Drawn, not a real patient",
+}
 
 
 def short_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
+
+
+def allowed_answers(option_count: int) -> tuple[str, ...]:
+    return tuple(LETTERS[:option_count]) or ("yes", "no")
 
 
 def tidy(text: str) -> str:
@@ -57,6 +72,14 @@ class Item:
     english: str = "original"
     # Which English the translations were made from, where a source's copies of it may differ.
     translated_from: str = ""
+    # Partial knowledge that should not give the answer away. The card measures how far it does.
+    clues: dict[str, Hashable] = field(default_factory=dict)
+
+
+class LeftOut(NamedTuple):
+    id: str
+    reason: str
+    unmatched: bool = True  # The source lacks it, so going on is the user's choice.
 
 
 class Row(TypedDict):

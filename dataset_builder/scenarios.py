@@ -19,7 +19,7 @@ _FOUR = [
     Scenario("siu", "Sequential Images Understanding", "finding", "ralo"),
     Scenario("vti", "Vision-Text Integrated Reasoning", "clinical context type", "worldmedqa"),
 ]
-BENCHMARK = {scenario.code: scenario for scenario in _FOUR[:2]}
+BENCHMARK = {scenario.code: scenario for scenario in _FOUR}
 # Codes of their own keep drawn items, and vectors made from them, apart from real ones.
 DEMO = {
     f"demo_{each.code}": replace(

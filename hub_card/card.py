@@ -2,17 +2,20 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import yaml
 
-from dataset_builder.items import CALIBRATION, SPLITS, TEST, Halves, Item
+from dataset_builder.checks import RULE_CHECKS, Finding
+from dataset_builder.items import CALIBRATION, FLAGS, SPLITS, TEST, Halves, Item, LeftOut
 from dataset_builder.languages import LANGUAGES
 from dataset_builder.parquet import digest_rows
 from dataset_builder.scenarios import DEMO, SCENARIOS
+from dataset_builder.shortcuts import best_guesses
 from hub_card.configs import FORMAT_KEY, FORMAT_VERSION, DataFiles, configs
 
+EXAMPLE_LENGTH = 70
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     undefined=jinja2.StrictUndefined,
@@ -22,6 +25,13 @@ TEMPLATES = jinja2.Environment(
 )
 
 
+class Build(NamedTuple):
+    items: list[Item]
+    left_out: list[LeftOut]
+    halves: Halves
+    findings: list[Finding]
+
+
 def scenario_digest(halves: Halves, scenario: str) -> str:
     """Names one scenario's content, whichever other scenarios were built with it."""
     return digest_rows(
@@ -29,7 +39,8 @@ def scenario_digest(halves: Halves, scenario: str) -> str:
     )
 
 
-def render_card(items: list[Item], halves: Halves, files: DataFiles) -> str:
+def render_card(build: Build, files: DataFiles) -> str:
+    items, left_out, halves, findings = build
     present = {item.scenario for item in items}
     codes = [code for code in SCENARIOS if code in present]
     rows = halves[CALIBRATION] + halves[TEST]
@@ -51,6 +62,12 @@ def render_card(items: list[Item], halves: Halves, files: DataFiles) -> str:
         languages=LANGUAGES.values(),
         sources={SCENARIOS[code].source for code in codes},
         scenarios=[_summary(code, items, halves) for code in codes],
+        left_out=left_out,
+        findings={
+            fault: sum(each.check == name for each in findings)
+            for name, fault in RULE_CHECKS.items()
+        },
+        flag_meanings=FLAGS,
         how_made=Counter(row["translation"] for row in rows),
         flags=Counter(flag for item in items for flag in item.flags),
     )
@@ -59,7 +76,9 @@ def render_card(items: list[Item], halves: Halves, files: DataFiles) -> str:
 def _summary(code: str, all_items: list[Item], halves: Halves) -> dict[str, Any]:
     items = [item for item in all_items if item.scenario == code]
     tested = [item for item in items if item.split == TEST]
-    example = min(tested, key=lambda item: abs(len(item.text.question) - 60))
+    example = min(
+        tested, key=lambda item: (item.flags, abs(len(item.text.question) - EXAMPLE_LENGTH))
+    )
     return {
         "scenario": SCENARIOS[code],
         "digest": scenario_digest(halves, code),
@@ -71,6 +90,7 @@ def _summary(code: str, all_items: list[Item], halves: Halves) -> dict[str, Any]
             SCENARIOS[code].factor: _per_half([(item.factor.value, item.split) for item in items]),
             "answer": _per_half([(item.answer, item.split) for item in items]),
         },
+        "guesses": {"all": best_guesses(items), "test": best_guesses(tested)},
         "anatomy_by": Counter(item.anatomy.made_by for item in items),
         "factor_by": Counter(item.factor.made_by for item in items),
         "example": [row for row in halves[TEST] if row["id"] == example.id],

@@ -10,34 +10,37 @@ import yaml
 from huggingface_hub import metadata_load
 
 from dataset_builder.build import collect_items, translate_items
+from dataset_builder.checks import run_checks
 from dataset_builder.errors import MedVqaError
 from dataset_builder.files import atomic_path
 from dataset_builder.items import SPLITS, Halves, Item
 from dataset_builder.parquet import digest_rows, read_rows, write_rows
 from dataset_builder.scenarios import DEMO, SCENARIOS
-from hub_card.card import render_card
+from hub_card.card import Build, render_card
 from hub_card.configs import FORMAT_KEY, FORMAT_VERSION, DataFiles
 
 CARD = "README.md"
 
 
-def build_folder(folder: Path, scenarios: Iterable[str]) -> Halves:
+def build_folder(folder: Path, scenarios: Iterable[str], skip_unmatched: bool = False) -> Build:
     scenarios = set(scenarios)
     if not scenarios or 0 < len(scenarios & DEMO.keys()) < len(scenarios):
         raise MedVqaError("Name at least one scenario, and do not mix real and demo scenarios.")
     if (folder / CARD).exists() and not is_built(folder):
         raise MedVqaError(f"{folder} holds a {CARD} that is not our card. Choose another --out.")
-    items = collect_items(scenarios)
+    items, left_out = collect_items(scenarios, skip_unmatched)
     halves = translate_items(items)
+    build = Build(items, left_out, halves, run_checks(halves))
     try:
-        write_folder(folder, items, halves)
+        write_folder(folder, build)
     except OSError as error:
         raise MedVqaError(f"Cannot write to {folder}: {error}. Choose another --out.") from error
-    return halves
+    return build
 
 
-def write_folder(folder: Path, items: list[Item], halves: Halves) -> None:
+def write_folder(folder: Path, build: Build) -> None:
     """Data files are named for their content, so replacing the card switches builds at once."""
+    items, halves = build.items, build.halves
     earlier = _listed_files(folder) if is_built(folder) else {}
     files: DataFiles = {}
     for source in dict.fromkeys(SCENARIOS[item.scenario].source for item in items):
@@ -48,7 +51,7 @@ def write_folder(folder: Path, items: list[Item], halves: Halves) -> None:
                 write_rows(rows, draft)
     with atomic_path(folder / "labels.csv") as labels, atomic_path(folder / CARD) as card:
         _write_labels(items, labels)
-        card.write_bytes(render_card(items, halves, files).encode())
+        card.write_bytes(render_card(build, files).encode())
     current = {folder / name for name in files.values()}
     for paths in earlier.values():
         for path in set(paths) - current:

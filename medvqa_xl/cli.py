@@ -1,5 +1,6 @@
 """The `medvqa-xl` command. Heavy libraries are imported by the commands that need them."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -41,15 +42,53 @@ def _scenarios(listed: str) -> list[str]:
 def build(
     out: Annotated[Path | None, typer.Option(help="The folder.", show_default="medvqa-xl")] = None,
     scenarios: Annotated[str, typer.Option(help="Comma-separated, or demo.")] = ",".join(BENCHMARK),
+    skip_unmatched: Annotated[
+        bool, typer.Option("--skip-unmatched", help="Go on without items that a source lacks.")
+    ] = False,
 ) -> None:
     """Download and verify the sources, and write the Hub-ready dataset folder."""
+    from dataset_builder.build import Incomplete
     from hub_card.folder import build_folder
 
     codes = _scenarios(scenarios)
-    out = out or Path("medvqa-xl-demo" if DEMO.keys() & codes else "medvqa-xl")
-    halves = build_folder(out, codes)
+    folder = out or Path("medvqa-xl-demo" if DEMO.keys() & codes else "medvqa-xl")
+    try:
+        _, left_out, halves, findings = build_folder(folder, codes, skip_unmatched)
+    except Incomplete as error:
+        if not error.available:
+            raise
+        rest = ["medvqa-xl", "build", "--scenarios", ",".join(error.available)]
+        rest += ["--out", str(out)] if out else []
+        rest += ["--skip-unmatched"] if skip_unmatched else []
+        raise MedVqaError(f"{error}\n\nTo build the rest now: {shlex.join(rest)}") from error
+    for item in left_out:
+        print(f"Left out {item.id}: {item.reason}")
+    if findings:
+        print(f"The checks found {len(findings)} faults. See `medvqa-xl check {folder}`.")
     sizes = ", ".join(f"{len(rows):,} {split}" for split, rows in halves.items())
-    print(f"Wrote {sum(map(len, halves.values())):,} rows ({sizes}) to {out}")
+    print(f"Wrote {sum(map(len, halves.values())):,} rows ({sizes}) to {folder}")
+
+
+@app.command()
+def check(
+    dataset: Annotated[str, typer.Argument(help="A built folder or a Hub id.")] = "medvqa-xl",
+    labse: Annotated[
+        bool, typer.Option("--labse", help="Also compare meanings, with a 1.9 GB model.")
+    ] = False,
+) -> None:
+    """Audit a dataset from its rows alone. Exits with 1 if it finds a fault."""
+    from dataset_builder.checks import run_checks
+    from hub_card.folder import read_folder
+    from lmeval_tasks.dataset import fetch
+    from medvqa_xl.labse import load_labse
+
+    halves = read_folder(fetch(dataset)[1])
+    findings = run_checks(halves, load_labse() if labse else None)
+    for finding in findings:
+        print(finding)
+    scope = "rules and LaBSE" if labse else "rules; add --labse to compare meanings too"
+    print(f"{len(findings)} faults in {sum(map(len, halves.values())):,} rows ({scope})")
+    raise typer.Exit(1 if findings else 0)
 
 
 @app.command()

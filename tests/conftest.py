@@ -39,6 +39,32 @@ def sources():
 
 
 @pytest.fixture(scope="session")
+def all_sources(sources, tmp_path_factory):
+    """The real VQA-RAD and RALO, and WorldMedQA-V's real text with drawn images."""
+    from drawn_sources import write_worldmedqa
+
+    text = sources.parent / "worldmedqa-text"
+    if not text.is_dir():
+        pytest.skip("needs WorldMedQA-V's text in worldmedqa-text/, beside MEDVQA_XL_SOURCES")
+    folder = tmp_path_factory.mktemp("sources")
+    for name in ("vqa-rad", "ralo"):
+        (folder / name).symlink_to(sources / name)
+    write_worldmedqa(text, folder / "worldmedqa")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def whole(all_sources, tmp_path_factory):
+    """All four scenarios, built by the command."""
+    from support import run
+
+    parent = tmp_path_factory.mktemp("whole")
+    result = run("medvqa-xl", "build", cwd=parent, MEDVQA_XL_SOURCES=all_sources)
+    assert result.returncode == 0, result.stderr
+    return parent / "medvqa-xl"
+
+
+@pytest.fixture(scope="session")
 def built(sources, tmp_path_factory):
     """PR and AAR, built by the command."""
     from support import run
@@ -55,8 +81,8 @@ def tiny(tmp_path_factory):
     from tiny_models import save_tiny_model
 
     @functools.cache
-    def folder(family="idefics3", seed=0):
-        return save_tiny_model(family, tmp_path_factory.mktemp(family), seed)
+    def folder(family="idefics3", seed=0, like_smolvlm=False):
+        return save_tiny_model(family, tmp_path_factory.mktemp(family), seed, like_smolvlm)
 
     return folder
 

@@ -202,9 +202,13 @@ FAMILIES = {
 }
 
 
-def save_tiny_model(family, folder, seed=0):
+def save_tiny_model(family, folder, seed=0, like_smolvlm=False):
     torch.manual_seed(seed)
     processor, config = FAMILIES[family]()
+    if like_smolvlm:
+        # No thinking and no added start token, both of which hf-multimodal gets wrong.
+        processor.chat_template = processor.chat_template.replace("<think>", "")
+        processor.tokenizer.backend_tokenizer.post_processor = processors.ByteLevel()
     config.tie_word_embeddings = False  # Tied random weights repeat the last token for ever.
     model = tf.AutoModelForImageTextToText.from_config(config)
     with torch.no_grad():

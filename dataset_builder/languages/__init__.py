@@ -30,6 +30,18 @@ class ReplyWords:
 
 
 @dataclass(frozen=True)
+class CheckWords:
+    """Regular expressions by which `medvqa-xl check` compares a text with its English."""
+
+    left: str
+    right: str
+    negation: str  # Words that surely negate.
+    implied_negation: str  # Words that a negation may be translated as, or from.
+    decimal_mark: str = "."
+    multipliers: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Language:
     code: str
     folder: Path
@@ -38,6 +50,7 @@ class Language:
     script: str
     prompt: PromptWording
     reply: ReplyWords
+    check: CheckWords
     spaces_between_words: bool = True
 
 
@@ -45,6 +58,7 @@ def _read(file: Path) -> Language:
     entry = yaml.safe_load(file.read_bytes())
     entry["prompt"] = PromptWording(**entry["prompt"])
     entry["reply"] = ReplyWords(**entry["reply"])
+    entry["check"] = CheckWords(**entry["check"])
     return Language(code=file.parent.name, folder=file.parent, **entry)
 
 

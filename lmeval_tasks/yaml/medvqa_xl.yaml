@@ -2,6 +2,8 @@ group: medvqa_xl
 task:
 - medvqa_xl_pr
 - medvqa_xl_aar
+- medvqa_xl_siu
+- medvqa_xl_vti
 aggregate_metric_list:
 - metric: acc
   aggregation: mean

@@ -10,3 +10,10 @@ reply:
   deny: ['no', no hay]
   answer_is: ['(la )?respuesta( correcta| final)?( es)?', '\b(es|sería)( la)?']
   option: [opción, letra, la opción]
+check:
+  left: '\bizquierd'
+  right: '\bderech'
+  negation: '\b(no|sin(?!\sembargo)|nunca|ni|niega|ning\w+)\b'
+  implied_negation: '\b(ausen|neg[aó]|incapa|impos|indol|desconoc|falta|carec|libre|nada|tampoco|asint)\w*'
+  decimal_mark: ','
+  multipliers: {millones: 1000000, millón: 1000000}

@@ -13,3 +13,9 @@ reply:
   option: [ข้อ, ตัวเลือก]
   closing: [ครับ, ค่ะ]
   letters: กขคง
+check:
+  left: ซ้าย
+  right: 'ขวา(?!ง)'
+  negation: 'ไม่(มี|พบ|เคย) | ปฏิเสธ'
+  implied_negation: '(?<!หรือ)ไม่ | ไร้ | ปราศจาก | ลบ | ห้าม | อย่า(?!ง) | ขาด | งด'
+  multipliers: {ล้าน: 1000000}

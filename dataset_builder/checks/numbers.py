@@ -1,0 +1,92 @@
+"""Finds the numbers in a text, as its language writes them."""
+
+import re
+from collections import Counter
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from dataset_builder.languages import ENGLISH, LANGUAGES
+
+# English words that another language may well write in digits, by value.
+SPELLED = {
+    0: "zero|nulli\\w+|midnight",
+    1: "one|once|first|single|an?|per|every|each|daily|primary|primi\\w+|uni\\w+|mono\\w+|january",
+    2: "two|twice|second\\w*|both|double|pair|couple|bi\\w+|february",
+    3: "three|third|tertiary|tri\\w+|march",
+    4: "four|fourth|quadr\\w+|april",
+    5: "five|fifth|may",
+    6: "six|sixth|june",
+    7: "seven|seventh|july",
+    8: "eight|eighth|august",
+    9: "nine|ninth|september",
+    10: "ten|tenth|october",
+    11: "eleven|eleventh|november",
+    12: "twelve|twelfth|december|noon",
+    15: "fifteen",
+    20: "twenty",
+    30: "thirty|half",
+}
+SPELLED_PATTERNS = {value: re.compile(rf"(?i)\b(?:{words})\b") for value, words in SPELLED.items()}
+# "4th" is often a word in translation, "O2" is often "oxygen", and "FEV1" is "VEMS" in French.
+MAY_VANISH = re.compile(r"(?<=[Oo])2\b|(?<=FEV)1\b|\b\d\d?(?=(?:st|nd|rd|th)\b)")
+
+SPACED_THOUSANDS = re.compile(r"(?<![\dA-Za-z])\d{1,3}(?: \d{3})+(?!\d)")
+
+
+class Number(NamedTuple):
+    value: Decimal
+    position: int
+
+
+@cache
+def _pattern(language: str) -> re.Pattern[str]:
+    words = LANGUAGES[language].check
+    thousands = r"\." if words.decimal_mark == "," else ","
+    multipliers = "|".join(sorted(words.multipliers, key=len, reverse=True)) or "(?!)"
+    return re.compile(
+        rf"(?P<whole>[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+(?!\d)|\d+)"
+        rf"(?:[.{words.decimal_mark}](?P<fraction>\d+))?(?: ?(?P<multiplier>(?i:{multipliers})))?"
+    )
+
+
+def find_numbers(text: str, language: str) -> list[Number]:
+    multipliers = LANGUAGES[language].check.multipliers
+    return [
+        Number(
+            Decimal(re.sub(r"\D", "", match["whole"]) + "." + (match["fraction"] or ""))
+            * multipliers.get((match["multiplier"] or "").lower(), 1),
+            match.start(),
+        )
+        for match in _pattern(language).finditer(text)
+    ]
+
+
+def changed_numbers(english: str, text: str, language: str) -> str | None:
+    source = find_numbers(english, ENGLISH)
+    before = Counter(number.value for number in source)
+
+    def join(match: re.Match[str]) -> str:
+        """The English tells which is meant: "10 000" is one number, but "SpO2 100" is two."""
+        joined = match[0].replace(" ", "")
+        return joined if joined in english.replace(",", "") else match[0]
+
+    text = SPACED_THOUSANDS.sub(join, text)
+    after = Counter(number.value for number in find_numbers(text, language))
+    optional = {match.start() for match in MAY_VANISH.finditer(english)}
+    lost = Counter(each.value for each in source if each.position not in optional) - after
+    added = [
+        value
+        for value in after - before
+        if not any(
+            value == spelled and words.search(english)
+            for spelled, words in SPELLED_PATTERNS.items()
+        )
+    ]
+    if lost or added:
+        return f"lost {_listed(list(lost))}; added {_listed(added)}"
+    return None
+
+
+def _listed(values: list[Decimal]) -> str:
+    return ", ".join(f"{value.normalize():f}" for value in values) or "none"
