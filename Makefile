@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint tasks
+.PHONY: demo test lint tasks bench
 
 demo: .venv/installed
 	$(BIN)/medvqa-xl demo
@@ -16,6 +16,9 @@ lint: .venv/installed-dev
 
 tasks: .venv/installed
 	$(BIN)/python -m lmeval_tasks.generate_yaml
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/speed.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

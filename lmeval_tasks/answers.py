@@ -59,6 +59,7 @@ class _Reader:
 
         self.yes = whole_clause(own.affirm + english.affirm)
         self.no = whole_clause(own.deny + english.deny)
+        self.undecided = re.compile(_any_of(own.undecided + english.undecided), re.IGNORECASE)
         # Where words are not spaced, a space beside the language's own script ends a clause.
         spaced = language.spaces_between_words
         self.clause_end = re.compile(CLAUSE_END + ("" if spaced else r"|(?<=[^\x00-\x7f]) "))
@@ -86,6 +87,8 @@ class _Reader:
 
     def yes_or_no(self, text: str) -> str | None:
         """Only a whole clause counts, so "no effusion" and "No sé" are not answers."""
+        if self.undecided.search(text):
+            return None
         clauses = [clause.strip(" '") for clause in self.clause_end.split(text)]
         return _only(
             answer

@@ -31,7 +31,7 @@ YES_NO_UNCLEAR = {
     "ja": (
         ["はい", "はい、あります。", "答えは「はい」です。"],
         ["いいえ", "ありません"],
-        ["わかりません", "はいかいいえ"],
+        ["わかりません", "「はい」か「いいえ」と同じで、「はい"],
     ),
     "th": (["ใช่", "ใช่ครับ", "มี"], ["ไม่ใช่", "ไม่มีค่ะ", "คำตอบคือ ไม่ใช่"], ["ไม่ทราบ", "ใช่หรือไม่"]),
     "ar": (["نعم", "نَعَم، يوجد"], ["لا", "كلا.", "الإجابة: لا"], ["لا أعرف", "نعم أو لا"]),
@@ -100,7 +100,8 @@ def test_english_counts_in_every_language(language):
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_repeated_instruction_is_no_answer_wherever_it_is_cut(language):
     instruction = LANGUAGES[language].prompt.yes_no
-    cuts = [instruction[:end] for end in range(len(instruction) + 1)]
+    # The Japanese opens with 「はい」, which alone is an answer.
+    cuts = [instruction[:end] for end in range(len("「はい」") + 1, len(instruction) + 1)]
     assert {read_answer(cut, [], language) for cut in cuts} == {None}
 
 

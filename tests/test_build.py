@@ -18,7 +18,8 @@ from hub_card.folder import build_folder, read_folder
 from lmeval_tasks.dataset import open_scenario
 
 IMAGE = "VQA_RAD Image Folder/synpic100132.jpg"
-COLUMNS = "id scenario language images question options answer group anatomy factor source license translation flags"
+COLUMNS = """id scenario language images question options answer group anatomy factor source license
+translation flags"""
 
 
 def writable_copy(source, destination):

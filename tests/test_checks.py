@@ -74,6 +74,8 @@ def test_planted_faults_are_found_and_no_other_item_is_blamed(sample, fault):
         ("SpO2 100%", "bg", "SpO2 100%", []),
         ("RBC 3.2 million", "ja", "赤血球320万", []),
         ("RBC 3.2 million", "ja", "赤血球32万", ["number"]),
+        ("For 2 days", "ar", "منذ يومين", []),
+        ("For 3 days", "ar", "منذ يومين", ["number"]),
         ("Three times daily", "zh", "1日3次", []),
         ("The 4th ventricle", "zh", "第四脑室", []),
         ("Left lung", "zh", "右肺", ["side"]),

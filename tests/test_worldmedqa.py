@@ -87,7 +87,7 @@ def test_items_that_do_not_match_are_named_and_stop_the_build(edit, whole, tmp_p
         table.loc["3", "question"] = table.loc["3", "question"].replace("750", "75")
         table.loc["4", ["A", "B"]] = table.loc["4", ["B", "A"]].to_numpy()
         table.loc["5", "image"] = table.loc["5", "image"][:200]
-        table.drop("6", inplace=True)
+        table.loc["6"] = ""
     spoiled = [f"vti-spain-{number}" for number in range(2, 7)]
     error = error_of(build())
     assert re.findall(r"vti-\w+-\d+", error) == spoiled and "--skip-unmatched" in error

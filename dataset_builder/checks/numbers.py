@@ -8,26 +8,6 @@ from typing import NamedTuple
 
 from dataset_builder.languages import ENGLISH, LANGUAGES
 
-# English words that another language may well write in digits, by value.
-SPELLED = {
-    0: "zero|nulli\\w+|midnight",
-    1: "one|once|first|single|an?|per|every|each|daily|primary|primi\\w+|uni\\w+|mono\\w+|january",
-    2: "two|twice|second\\w*|both|double|pair|couple|bi\\w+|february",
-    3: "three|third|tertiary|tri\\w+|march",
-    4: "four|fourth|quadr\\w+|april",
-    5: "five|fifth|may",
-    6: "six|sixth|june",
-    7: "seven|seventh|july",
-    8: "eight|eighth|august",
-    9: "nine|ninth|september",
-    10: "ten|tenth|october",
-    11: "eleven|eleventh|november",
-    12: "twelve|twelfth|december|noon",
-    15: "fifteen",
-    20: "twenty",
-    30: "thirty|half",
-}
-SPELLED_PATTERNS = {value: re.compile(rf"(?i)\b(?:{words})\b") for value, words in SPELLED.items()}
 # "4th" is often a word in translation, "O2" is often "oxygen", and "FEV1" is "VEMS" in French.
 MAY_VANISH = re.compile(r"(?<=[Oo])2\b|(?<=FEV)1\b|\b\d\d?(?=(?:st|nd|rd|th)\b)")
 
@@ -74,19 +54,25 @@ def changed_numbers(english: str, text: str, language: str) -> str | None:
     text = SPACED_THOUSANDS.sub(join, text)
     after = Counter(number.value for number in find_numbers(text, language))
     optional = {match.start() for match in MAY_VANISH.finditer(english)}
-    lost = Counter(each.value for each in source if each.position not in optional) - after
-    added = [
-        value
-        for value in after - before
-        if not any(
-            value == spelled and words.search(english)
-            for spelled, words in SPELLED_PATTERNS.items()
-        )
-    ]
-    if lost or added:
-        return f"lost {_listed(list(lost))}; added {_listed(added)}"
+    required = Counter(each.value for each in source if each.position not in optional)
+    lost = _not_spelled(required - after, text, language)
+    added = _not_spelled(after - before, english, ENGLISH)
+    # "2" that became "3" is a change, even beside a word that could mean two.
+    if lost or added or (required - after and after - before):
+        return f"lost {_listed(required - after)}; added {_listed(after - before)}"
     return None
 
 
-def _listed(values: list[Decimal]) -> str:
+def _not_spelled(values: Counter[Decimal], text: str, language: str) -> list[Decimal]:
+    words = LANGUAGES[language].check.number_words
+    return [
+        value
+        for value in values
+        if not any(
+            value == each and re.search(rf"(?i)\b(?:{words[each]})\b", text) for each in words
+        )
+    ]
+
+
+def _listed(values: Counter[Decimal]) -> str:
     return ", ".join(f"{value.normalize():f}" for value in values) or "none"

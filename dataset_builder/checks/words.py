@@ -24,7 +24,11 @@ class Alignment:
     @cached_property
     def _anchors(self) -> tuple[list[int], list[int]]:
         """Positions that correspond: the two ends, and the numbers that both texts have."""
-        ours, theirs = find_numbers(self.text, self.language), find_numbers(self.english, ENGLISH)
+        ours, theirs = (
+            # One and two are often words in a translation, and would pair up wrongly.
+            [number for number in find_numbers(text, language) if number.value > 2]
+            for text, language in ((self.text, self.language), (self.english, ENGLISH))
+        )
         matcher = SequenceMatcher(None, [n.value for n in ours], [n.value for n in theirs])
         shared = [
             (a + i, b + i) for a, b, size in matcher.get_matching_blocks() for i in range(size)

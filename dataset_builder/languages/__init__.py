@@ -23,6 +23,7 @@ class ReplyWords:
 
     affirm: list[str]
     deny: list[str]
+    undecided: list[str]
     answer_is: list[str]
     option: list[str]
     closing: list[str] = field(default_factory=list)
@@ -39,6 +40,7 @@ class CheckWords:
     implied_negation: str  # Words that a negation may be translated as, or from.
     decimal_mark: str = "."
     multipliers: dict[str, int] = field(default_factory=dict)
+    number_words: dict[int, str] = field(default_factory=dict)  # Words that may stand for digits.
 
 
 @dataclass(frozen=True)

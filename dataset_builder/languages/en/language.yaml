@@ -9,6 +9,7 @@ prompt:
 reply:
   affirm: ['yes', 'yes (it|there|they|the|this) .*']
   deny: ['no', 'no (it is|there is|there are|they are) not?\b.*']
+  undecided: ['yes or no']
   answer_is: ['(the )?(final |correct |best |right )?answer( is)?', '\b(is|would be)']
   option: [option, choice]
 check:
@@ -16,7 +17,24 @@ check:
   right: '\bright\b(?!.(after|away|before|handed)) | (?-i:\bR)(?=\s(side|lung|vertebral))'
   negation: '\b(no(?!\.\s?\d)|not(?!\sonly)|without|never|neither|nor|none|cannot|den(y|ies|ied))\b | n[''’]t\b'
   implied_negation: >-
-    \b(non|nothing|un(?!der|til|it)|a(febr|sympt|typ|gangl|nur|symm)|absen|in(ab|ad|ap|co|su|vol|tact)
+    \b(non|nothing|un(?!der|til|it)|a(cellul|febr|sympt|typ|gangl|nur|symm)|absen|in(ab|ad|ap|co|su|vol|tact)
     |irre|imposs|false|lack|fail|free|negativ|except|refus|reject|only|asthen|adynam|prevent|spar[ei]|plain|weakness|over.the.counter)\w*
     | \wless\b
   multipliers: {million: 1000000, thousand: 1000}
+  number_words:
+    0: 'zero|nulli\w+|midnight'
+    1: 'one|once|first|single|an?|per|every|each|daily|primary|primi\w+|uni\w+|mono\w+|january'
+    2: 'two|twice|second\w*|both|double|pair|couple|bi\w+|february'
+    3: 'three|third|tertiary|tri\w+|march'
+    4: 'four|fourth|quadr\w+|april'
+    5: 'five|fifth|may'
+    6: 'six|sixth|june'
+    7: 'seven|seventh|july'
+    8: 'eight|eighth|august'
+    9: 'nine|ninth|september'
+    10: 'ten|tenth|october'
+    11: 'eleven|eleventh|november'
+    12: 'twelve|twelfth|december|noon'
+    15: 'fifteen'
+    20: 'twenty'
+    30: 'thirty|half'

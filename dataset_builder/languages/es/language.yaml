@@ -8,12 +8,13 @@ prompt:
 reply:
   affirm: ['s[ií]', 'sí (hay|existen?|es|son|están?) .*', sí hay]
   deny: ['no', no hay]
+  undecided: ['s[ií] o no']
   answer_is: ['(la )?respuesta( correcta| final)?( es)?', '\b(es|sería)( la)?']
   option: [opción, letra, la opción]
 check:
   left: '\bizquierd'
   right: '\bderech'
   negation: '\b(no|sin(?!\sembargo)|nunca|ni|niega|ning\w+)\b'
-  implied_negation: '\b(ausen|neg[aó]|incapa|impos|indol|desconoc|falta|carec|libre|nada|tampoco|asint)\w*'
+  implied_negation: '\b(ausen|neg[aó]|incapa|impos|indol|desconoc|falta|carec|libre|fuera|nada|tampoco|asint)\w*'
   decimal_mark: ','
   multipliers: {millones: 1000000, millón: 1000000}

@@ -8,6 +8,7 @@ prompt:
 reply:
   affirm: [oui]
   deny: [non]
+  undecided: ['oui ou non']
   answer_is: ['(la )?(bonne )?réponse( correcte| finale| exacte)?( est)?', '\b(est|serait)( la)?']
   option: ["(l['’])?option", choix, lettre]
 check:
