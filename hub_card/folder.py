@@ -1,6 +1,7 @@
 """Writes and reads a built dataset folder."""
 
 import csv
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from hub_card.card import Build, render_card
 from hub_card.configs import FORMAT_KEY, FORMAT_VERSION, DataFiles
 
 CARD = "README.md"
+OUR_DATA_FILE = re.compile(r"[a-z-]+-(calibration|test)-[0-9a-f]{16}\.parquet")
 
 
 def build_folder(folder: Path, scenarios: Iterable[str], skip_unmatched: bool = False) -> Build:
@@ -41,7 +43,6 @@ def build_folder(folder: Path, scenarios: Iterable[str], skip_unmatched: bool = 
 def write_folder(folder: Path, build: Build) -> None:
     """Data files are named for their content, so replacing the card switches builds at once."""
     items, halves = build.items, build.halves
-    earlier = _listed_files(folder) if is_built(folder) else {}
     files: DataFiles = {}
     for source in dict.fromkeys(SCENARIOS[item.scenario].source for item in items):
         for split in SPLITS:
@@ -52,9 +53,8 @@ def write_folder(folder: Path, build: Build) -> None:
     with atomic_path(folder / "labels.csv") as labels, atomic_path(folder / CARD) as card:
         _write_labels(items, labels)
         card.write_bytes(render_card(build, files).encode())
-    current = {folder / name for name in files.values()}
-    for paths in earlier.values():
-        for path in set(paths) - current:
+    for path in folder.glob("data/*"):
+        if OUR_DATA_FILE.fullmatch(path.name) and f"data/{path.name}" not in files.values():
             path.unlink(missing_ok=True)
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -89,7 +89,7 @@ def fetch(dataset: str) -> tuple[str, Path]:
         dataset = str(folder)
     else:
         try:
-            folder = Path(snapshot_download(dataset, repo_type="dataset"))
+            folder = _hub_copy(dataset)
         except (OSError, ValueError) as error:
             raise MedVqaError(
                 f"The dataset {dataset!r} is not a folder, and could not be fetched as a Hub id "
@@ -100,7 +100,13 @@ def fetch(dataset: str) -> tuple[str, Path]:
     return dataset, folder
 
 
-@lru_cache(maxsize=1)
+@cache
+def _hub_copy(name: str) -> Path:
+    """Fetched once, so that every task of a run reads the same revision."""
+    return Path(snapshot_download(name, repo_type="dataset"))
+
+
+@cache
 def _builder_digest() -> str:
     """Changes with our translations and code, so that an upgrade never reads an older build."""
     files = sorted(PACKAGE.rglob("*.*"))

@@ -1,10 +1,13 @@
 """Loads a vision-language model with its processor, and knows exactly which one it is."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import (
     MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     AutoConfig,
@@ -48,9 +51,13 @@ class VisionModel:
         dtype = dtype or ("float32" if device == "cpu" else "auto")
         if dtype not in DTYPES:
             raise MedVqaError(f"Unknown dtype {dtype!r}. Choose from: {', '.join(DTYPES)}.")
-        self.network: Any = AutoModelForImageTextToText.from_pretrained(
-            pretrained, revision=revision, dtype=dtype, device_map="auto" if parallelize else device
-        ).eval()
+        with _loading(pretrained):
+            self.network: Any = AutoModelForImageTextToText.from_pretrained(
+                pretrained,
+                revision=revision,
+                dtype=dtype,
+                device_map="auto" if parallelize else device,
+            ).eval()
         use_onednn(self.network)
         self.dtype = str(self.network.dtype).removeprefix("torch.")
         # Some checkpoints name the token that ends a turn only in their tokenizer.
@@ -73,15 +80,21 @@ class VisionModel:
         return layer
 
 
-def _load_config(name: str, revision: str) -> Any:
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
     try:
-        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
-    except (OSError, ValueError) as error:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
         raise MedVqaError(
-            f"Cannot load the model {name!r}: {str(error).splitlines()[0]}\n"
-            "Give a Hub id or folder in transformers' own format (for InternVL, the id that ends "
-            "in -HF), and check the network and your access to it."
+            f"Cannot load the model {name!r}: {str(error).strip().splitlines()[0]}\n"
+            "Give a Hub id or a whole folder in transformers' own format (for InternVL, the id "
+            "that ends in -HF), and check the network and your access to it."
         ) from error
+
+
+def _load_config(name: str, revision: str) -> Any:
+    with _loading(name):
+        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
     if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
         raise MedVqaError(
             f"{name} ({config.model_type}) does not take images and text. Give a vision-language "
@@ -114,7 +127,8 @@ def _choose_layer(layer: int | None, depth: int) -> int:
 
 
 def _load_processor(name: str, revision: str, image_settings: dict[str, Any]) -> Any:
-    processor = AutoProcessor.from_pretrained(name, revision=revision, **image_settings)
+    with _loading(name):
+        processor = AutoProcessor.from_pretrained(name, revision=revision, **image_settings)
     known = sorted(processor.image_processor.valid_kwargs.__annotations__)
     if unknown := sorted(set(image_settings) - set(known)):
         raise MedVqaError(

@@ -208,3 +208,10 @@ def test_the_demo_prints_both_runs_marked_synthetic(tiny):
     lines = [line.split() for line in result.stdout.splitlines() if line.startswith("demo_")]
     assert [line[1] for line in lines] == ["baseline", "steered"] * 8
     assert {len(line) for line in lines} == {10}
+
+
+def test_truncated_weights_get_one_message(tiny, tmp_path):
+    weights = shutil.copytree(tiny(), tmp_path / "model") / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-100])
+    with pytest.raises(MedVqaError, match="Cannot load the model"):
+        SteeredModel("model")

@@ -57,7 +57,8 @@ class Language:
 
 
 def _read(file: Path) -> Language:
-    entry = yaml.safe_load(file.read_bytes())
+    with file.open("rb") as stream:
+        entry = yaml.safe_load(stream)
     entry["prompt"] = PromptWording(**entry["prompt"])
     entry["reply"] = ReplyWords(**entry["reply"])
     entry["check"] = CheckWords(**entry["check"])
