@@ -13,6 +13,12 @@ class Translation(NamedTuple):
     how_made: str
 
 
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"{value!r} stands where a text should")
+    return value.strip()
+
+
 class Translations:
     """One source's texts in one language."""
 
@@ -40,7 +46,7 @@ class Translations:
                 continue
             try:
                 entry = json.loads(line)
-                text = Text(entry["question"], tuple(entry.get("options", ())))
+                text = Text(_text(entry["question"]), tuple(map(_text, entry.get("options", ()))))
                 translation = Translation(text, entry["translation"])
                 if found.setdefault(entry["source"], translation) != translation:
                     raise ValueError("an earlier line translates the same source differently")

@@ -235,3 +235,12 @@ def test_the_first_three_packages_import_without_torch():
     modules = "hub_card.folder, lmeval_tasks.dataset, lmeval_tasks.answers, lmeval_tasks.task"
     result = run("python", "-c", f"import sys; sys.modules['torch'] = None; import {modules}")
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("question", ["null", '" "', '"Oui ?",'])
+def test_a_bad_translation_line_is_named(tmp_path, monkeypatch, question):
+    line = f'{{"source": "a", "translation": "edited", "question": {question}}}'
+    (tmp_path / "demo.jsonl").write_text(f"\n{line}\n")
+    monkeypatch.setitem(LANGUAGES, "fr", dataclasses.replace(LANGUAGES["fr"], folder=tmp_path))
+    with pytest.raises(MedVqaError, match="demo.jsonl, line 2"):
+        build_folder(tmp_path / "out", ["demo_pr"])

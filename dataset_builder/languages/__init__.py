@@ -57,12 +57,15 @@ class Language:
 
 
 def _read(file: Path) -> Language:
-    with file.open("rb") as stream:
-        entry = yaml.safe_load(stream)
-    entry["prompt"] = PromptWording(**entry["prompt"])
-    entry["reply"] = ReplyWords(**entry["reply"])
-    entry["check"] = CheckWords(**entry["check"])
-    return Language(code=file.parent.name, folder=file.parent, **entry)
+    try:
+        entry = yaml.safe_load(file.read_bytes())
+        entry["position"] = int(entry["position"])
+        entry["prompt"] = PromptWording(**entry["prompt"])
+        entry["reply"] = ReplyWords(**entry["reply"])
+        entry["check"] = CheckWords(**entry["check"])
+        return Language(code=file.parent.name, folder=file.parent, **entry)
+    except (yaml.YAMLError, KeyError, TypeError, ValueError) as error:
+        raise MedVqaError(f"{file}: {error}\ndocs/languages.md lists its keys.") from error
 
 
 LANGUAGES = {
