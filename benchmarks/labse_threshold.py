@@ -39,10 +39,9 @@ def whole_pairs(folder: Path) -> list[Pair]:
 
 
 if __name__ == "__main__":
-    found = sorted(margins(whole_pairs(Path(sys.argv[1])), load_labse()), key=lambda each: each[1])
+    pairs = whole_pairs(Path(sys.argv[1]))
+    found = {each: each.in_english for each in margins(pairs, load_labse())}
     for kind, is_question in (("questions", True), ("options", False)):
-        values = [margin for pair, margin, _ in found if (pair.part == QUESTION) == is_question]
+        values = [gap for each, gap in found.items() if (each.pair.part == QUESTION) == is_question]
         middle, high, top = np.percentile(values, [50, 99, 100])
         print(f"{len(values)} {kind}: median {middle:.3f}, 99% {high:.3f}, largest {top:.3f}")
-    for pair, margin, rival in found[-5:]:
-        print(f"{margin:.3f} {pair.id}: {pair.text!r} is {pair.english!r}, not {rival!r}")

@@ -110,6 +110,12 @@ class Planter:
         affirmed, negated = self.chance.choice(AFFIRMED_AND_NEGATED[row["language"]])
         return self._question(row, row["question"].replace(negated, affirmed, 1))
 
+    def negation_only_in_english(self, row: Row) -> bool:
+        english = next(each for each in self.halves[TEST] if each["id"] == row["id"])
+        return self._question(
+            english, re.sub(r"\b(Is there|shows) ", r"\1 no ", english["question"], count=1)
+        )
+
     def added_negation(self, row: Row) -> bool:
         affirmed, negated = self.chance.choice(AFFIRMED_AND_NEGATED[row["language"]])
         return self._question(row, row["question"].replace(affirmed, negated, 1))
@@ -141,6 +147,7 @@ FAULTS: dict[Callable[[Planter, Row], bool], str] = {
     Planter.changed_digit: "number",
     Planter.swapped_side: "side",
     Planter.lost_negation: "negation",
+    Planter.negation_only_in_english: "negation",
     Planter.added_negation: "negation",
     Planter.other_items_question: "meaning",
     Planter.swapped_options: "meaning",

@@ -36,13 +36,19 @@ def load_labse() -> Embed:
             store.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
             known = dict(store.execute("SELECT text, vector FROM vectors"))
             missing = sorted(set(texts) - known.keys(), key=len, reverse=True)
-            for start in tqdm(range(0, len(missing), TEXTS_PER_SAVE), "LaBSE", disable=not missing):
+            size = sum(map(len, missing))
+            progress = tqdm(
+                desc="LaBSE", total=size, unit="char", unit_scale=True, disable=not size
+            )
+            for start in range(0, len(missing), TEXTS_PER_SAVE):
                 batch = missing[start : start + TEXTS_PER_SAVE]
                 vectors = model.encode(batch, normalize_embeddings=True, batch_size=16)
                 new = {text: each.tobytes() for text, each in zip(batch, vectors, strict=True)}
                 with store:
                     store.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", new.items())
                 known |= new
+                progress.update(sum(map(len, batch)))
+            progress.close()
         return np.stack([np.frombuffer(known[text], np.float32) for text in texts])
 
     return embed

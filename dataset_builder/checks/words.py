@@ -51,6 +51,17 @@ class Alignment:
     def lost(self, kind: str, *also: str) -> list[str]:
         return _without_partner(self.in_english(kind), self.in_translation(kind, *also))
 
+    def unpaired(self, kind: str, *also: str) -> list[str]:
+        """Like `lost`, but a word of the translation answers for only one of the English."""
+        partners = [at for at, _ in self.in_translation(kind, *also)]
+        words = []
+        for at, word in self.in_english(kind):
+            if near := [other for other in partners if abs(at - other) <= REACH]:
+                partners.remove(near[0])
+            else:
+                words.append(word)
+        return words
+
     def added(self, kind: str, *also: str) -> list[str]:
         return _without_partner(self.in_translation(kind), self.in_english(kind, *also))
 
@@ -84,6 +95,6 @@ def changed_sides(alignment: Alignment) -> str | None:
 
 
 def changed_negation(alignment: Alignment) -> str | None:
-    changes = [f"lost {word!r}" for word in alignment.lost("negation", "implied_negation")]
+    changes = [f"lost {word!r}" for word in alignment.unpaired("negation", "implied_negation")]
     changes += [f"added {word!r}" for word in alignment.added("negation", "implied_negation")]
     return ", ".join(changes) or None

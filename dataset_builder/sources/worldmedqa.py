@@ -42,10 +42,11 @@ class Record(NamedTuple):
 def read_records(files: SourceFiles, name: str) -> list[Record]:
     try:
         table = pd.read_csv(io.BytesIO(files.read(name)), sep="\t", dtype=str, na_filter=False)
+        table = table.rename(columns=lambda column: column.strip().lower())
         return [
             Record(
                 number=row["index"],
-                text=Text(tidy(row["question"]), tuple(tidy(row[letter]) for letter in "ABCD")),
+                text=Text(tidy(row["question"]), tuple(tidy(row[letter]) for letter in "abcd")),
                 key=row["correct_option"].strip().upper(),
                 image=row.get("image", ""),
             )

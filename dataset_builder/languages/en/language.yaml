@@ -15,10 +15,10 @@ reply:
 check:
   left: '\bleft\b(?!\s(the|untreated|shift|anterior\sdescending)) | (?-i:\bL)(?=\s(side|lung))'
   right: '\bright\b(?!.(after|away|before|handed)) | (?-i:\bR)(?=\s(side|lung|vertebral))'
-  negation: '\b(no(?!\.\s?\d)|not(?!\sonly)|without|never|neither|nor|none|cannot|den(y|ies|ied))\b | n[''’]t\b'
+  negation: '\b(no(?!\.\s?\d)|not(?!\sonly)|(?<!and\s)without|never|neither|nor|none|cannot|den(y|ies|ied))\b | n[''’]t\b'
   implied_negation: >-
-    \b(non|nothing|un(?!der|til|it)|a(cellul|febr|sympt|typ|gangl|nur|symm)|absen|in(ab|ad|ap|co|su|vol|tact)
-    |irre|imposs|false|lack|fail|free|negativ|except|refus|reject|only|asthen|adynam|prevent|spar[ei]|plain|weakness|over.the.counter)\w*
+    \b(non|nothing|without|un(?!der|til|it)|a(cellul|febr|sympt|typ|gangl|nur|symm)|absen|in(ab|ad|ap|co|su|vol|tact)
+    |irre|imposs|false|lack|fail|free|negativ|except|refus|rules?\sout|reject|only|asthen|adynam|prevent|spar[ei]|plain|weakness|over.the.counter)\w*
     | \wless\b
   multipliers: {million: 1000000, thousand: 1000}
   number_words:
