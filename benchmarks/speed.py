@@ -62,5 +62,5 @@ def compare(scenario: str) -> list[object]:
 
 if __name__ == "__main__":
     logging.getLogger("lm_eval").setLevel(logging.ERROR)
-    table = [compare(scenario) for scenario in sys.argv[1:] or ["pr", "siu"]]
+    table = [compare(scenario) for scenario in sys.argv[1:] or ["pr"]]
     print(tabulate(table, ["Scenario", "Requests", "Faster by", "Same replies"], tablefmt="github"))

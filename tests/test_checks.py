@@ -115,14 +115,14 @@ def test_a_flag_excuses_only_the_sources_own_duplicates(whole):
 
 def test_labse_finds_exchanged_questions_and_options(downloaded, tmp_path):
     downloaded("sentence-transformers/LaBSE")
-    build_folder(tmp_path / "medvqa-xl", ["demo_aar", "demo_siu"])
+    build_folder(tmp_path / "medvqa-xl", ["demo_aar", "demo_siu", "demo_vti"])
     (file,) = tmp_path.glob("medvqa-xl/data/*-test-*")
     rows = read_rows([file])
-    heart, nodule = (
+    heart, biopsy = (
         next(row for row in rows if row["language"] == "es" and row["factor"] == factor)
-        for factor in ("size", "position")
+        for factor in ("size", "biopsy")
     )
-    heart["question"] = nodule["question"]
+    heart["question"] = biopsy["question"]
     change = next(row for row in rows if row["language"] == "bg" and row["options"])
     change["options"][:2] = change["options"][1::-1]
     write_rows(rows, file)

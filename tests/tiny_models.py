@@ -169,6 +169,7 @@ def qwen3_vl():
 def qwen3_5():
     text = {
         "rope_parameters": ROPE | {"partial_rotary_factor": 1.0},
+        "layer_types": ["full_attention", "linear_attention"] * 2,
         "linear_num_key_heads": 2,
         "linear_num_value_heads": 2,
         "linear_key_head_dim": 8,
