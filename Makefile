@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BENCH := $(BIN)/python benchmarks/engine
 
-.PHONY: demo test lint tasks bench
+.PHONY: demo test lint tasks bench bench-gpu
 
 demo: .venv/installed
 	$(BIN)/medvqa-xl demo
@@ -18,7 +19,15 @@ tasks: .venv/installed
 	$(BIN)/python -m lmeval_tasks.generate_yaml
 
 bench: .venv/installed
-	$(BIN)/python benchmarks/speed.py
+	$(BENCH)/speed.py --one-tile
+	$(BENCH)/speed.py --groups 2 --batch-sizes 1 4 --probe-once
+	$(BENCH)/memory.py
+
+bench-gpu: .venv/installed
+	for model in google/gemma-3-12b-it Qwen/Qwen3.5-9B; do \
+		$(BENCH)/speed.py --model $$model --device cuda --dtype bfloat16 \
+			--groups 16 --batch-sizes 1 8 32 || exit; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

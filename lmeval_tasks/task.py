@@ -1,23 +1,31 @@
 """The harness task: one scenario's test half in one language."""
 
 import io
+from collections import UserDict
 from typing import Any
 
 import PIL.Image
 from lm_eval.api.task import ConfigurableTask
 
 from dataset_builder.errors import MedVqaError
-from dataset_builder.items import TEST, Row
+from dataset_builder.items import TEST, Row, short_digest
 from dataset_builder.scenarios import DEMO
 from lmeval_tasks.answers import read_answer
 from lmeval_tasks.dataset import open_scenario
 from lmeval_tasks.prompts import prompt_version
 
 
-class _Docs(list[Row]):
+class _Docs(list[Any]):
     """Unlike a `datasets.Dataset`, plain rows share one copy of each image."""
 
     features = Row.__annotations__
+
+
+class _Image(UserDict[str, Any]):
+    """Logs show it as a digest. Of a plain dict, they would spell out the bytes for every row."""
+
+    def __repr__(self) -> str:
+        return short_digest(self["bytes"])
 
 
 class MedVqaTask(ConfigurableTask):  # type: ignore[misc]
@@ -27,7 +35,10 @@ class MedVqaTask(ConfigurableTask):  # type: ignore[misc]
     def download(self, dataset_kwargs: dict[str, str], **_: object) -> None:
         scenario, language = dataset_kwargs["scenario"], dataset_kwargs["language"]
         data = open_scenario(scenario)
-        self.dataset = {TEST: _Docs(data.rows(TEST, language))}
+        rows = data.rows(TEST, language)
+        self.dataset = {
+            TEST: _Docs(row | {"images": list(map(_Image, row["images"]))} for row in rows)
+        }
         self.config.metadata |= {
             "dataset": data.location,
             "dataset_digest": data.digest,

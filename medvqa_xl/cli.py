@@ -115,9 +115,11 @@ def calibrate(
     from steering.harness import SteeredModel
     from steering.vector_files import Cell, save_vectors
 
-    model = SteeredModel.create_from_arg_string(model_args, {"device": device}).model
-    cells = calibration.calibrate(model, [Cell(code, each) for code in codes for each in targets])
-    print(f"Cached layer {model.layer} vectors for {', '.join(codes)} in {', '.join(targets)}")
+    engine = SteeredModel.create_from_arg_string(model_args, {"device": device}).engine
+    cells = calibration.calibrate(engine, [Cell(code, each) for code in codes for each in targets])
+    print(
+        f"Cached layer {engine.model.layer} vectors for {', '.join(codes)} in {', '.join(targets)}"
+    )
     if out:
         save_vectors(cells, out)
         print(f"Wrote {out}")

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import torch
+
 from dataset_builder.errors import MedVqaError
 from dataset_builder.files import cache_folder
 from dataset_builder.items import CALIBRATION, Row
@@ -12,8 +14,8 @@ from dataset_builder.languages import ENGLISH
 from dataset_builder.parquet import digest_rows
 from lmeval_tasks.dataset import open_scenario
 from lmeval_tasks.prompts import prompt_for, prompt_version
-from steering import engine
 from steering.chat import make_prompt
+from steering.engine import Engine, Job, Wanted
 from steering.equations import fit
 from steering.model import VisionModel
 from steering.vector_files import Calibrated, Cell, Origin, load_vectors, save_vectors
@@ -38,32 +40,32 @@ def cache_path(cell: Cell, origin: Origin) -> Path:
     return cache_folder("vectors") / name
 
 
-def calibrate(model: VisionModel, cells: Iterable[Cell]) -> dict[Cell, Calibrated]:
-    origins = {cell: origin_of(model, cell) for cell in cells}
+def calibrate(engine: Engine, cells: Iterable[Cell]) -> dict[Cell, Calibrated]:
+    """Several processes share the work, so all of them must call this with the same cells."""
+    origins = {cell: origin_of(engine.model, cell) for cell in cells}
     found: dict[Cell, Calibrated] = {}
     for cell, origin in origins.items():
         with suppress(MedVqaError):  # Not cached yet, or damaged: make it again.
             found |= load_vectors(cache_path(cell, origin))
+    found = engine.ranks.gather(found)[0]  # On several machines, the caches may differ.
     if missing := {cell: origin for cell, origin in origins.items() if cell not in found}:
-        for cell, calibrated in _measure(model, missing).items():
-            save_vectors({cell: calibrated}, cache_path(cell, calibrated.origin))
+        for cell, calibrated in _measure(engine, missing).items():
+            if engine.ranks.own == 0:
+                save_vectors({cell: calibrated}, cache_path(cell, calibrated.origin))
             found[cell] = calibrated
     return {cell: found[cell] for cell in origins}
 
 
-def _measure(model: VisionModel, origins: dict[Cell, Origin]) -> dict[Cell, Calibrated]:
+def _measure(engine: Engine, origins: dict[Cell, Origin]) -> dict[Cell, Calibrated]:
     """All cells in one pass, so that each image is read once."""
     needed = sorted({*origins, *(Cell(cell.scenario, ENGLISH) for cell in origins)})
     rows_of = {
         cell: open_scenario(cell.scenario).rows(CALIBRATION, cell.language) for cell in needed
     }
     rows = [row for each in rows_of.values() for row in each]
-    states = engine.last_states(model, [make_prompt(model, prompt_for(row), row) for row in rows])
-    if not states.isfinite().all():
-        raise MedVqaError(
-            f"Layer {model.layer} of {model.name} overflows in {model.dtype}. "
-            "Use dtype=bfloat16 or dtype=float32."
-        )
+    jobs = [Job(make_prompt(engine.model, prompt_for(row), row)) for row in rows]
+    outcomes = engine.run(jobs, Wanted(state_layers=(engine.model.layer,)), "Calibrating")
+    states = torch.cat([outcome.states for outcome in outcomes])
     states_of = dict(
         zip(needed, states.split([len(each) for each in rows_of.values()]), strict=True)
     )

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import PIL.Image
 
-from dataset_builder.errors import MedVqaError
 from dataset_builder.items import Row
 from lmeval_tasks.prompts import IMAGE
 from steering.model import VisionModel
@@ -52,41 +51,16 @@ def encode(model: VisionModel, prompt: Prompt, **options: Any) -> Any:
     images = [PIL.Image.open(io.BytesIO(image)).convert("RGB") for image in prompt.images]
     inputs = model.processor(
         text=[str(prompt.text)],
-        images=[images],
-        add_special_tokens=_needs_start_token(model, prompt),
+        images=[images] if images else None,
+        add_special_tokens=needs_start_token(model, prompt.text),
         return_tensors="pt",
-        **model.image_settings,
+        **(model.image_settings if images else {}),
         **options,
     )
     return inputs.to(model.network.device, model.network.dtype)
 
 
-def encode_sharing_images(
-    model: VisionModel, prompts: Sequence[Prompt]
-) -> tuple[Any, list[list[int]]]:
-    """The first prompt's inputs and every prompt's tokens, with the images processed once.
-
-    The prompts must be the same up to their last image.
-    """
-    first = prompts[0]
-    inputs = encode(model, first, return_text_replacement_offsets=True)
-    expanded, end = "", 0
-    for image in inputs.pop("text_replacement_offsets")[0]:
-        expanded += first.text[end : image["span"][0]] + image["replacement"]
-        end = image["span"][1]
-    tokens = model.processor.tokenizer(
-        [expanded + prompt.text[end:] for prompt in prompts],
-        add_special_tokens=_needs_start_token(model, first),
-    )["input_ids"]
-    if tokens[0] != inputs["input_ids"][0].tolist():
-        raise MedVqaError(
-            f"{model.name}'s processor lays out images in a way that hf-steered does not know. "
-            "Use its default image settings, or --model hf-multimodal."
-        )
-    return inputs, tokens
-
-
-def _needs_start_token(model: VisionModel, prompt: Prompt) -> bool:
+def needs_start_token(model: VisionModel, text: str) -> bool:
     """Not if the template wrote one: a second start token harms Gemma."""
     start = model.processor.tokenizer.bos_token
-    return not (start and prompt.text.startswith(start))
+    return not (start and text.startswith(start))

@@ -1,19 +1,73 @@
-"""Faster float32 matrix products on a CPU."""
+"""Faster matrix products on a CPU, through oneDNN.
+
+PyTorch's default, MKL, leaves the widest instructions unused on AMD processors.
+"""
+
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+ONEDNN = "medvqa_xl_onednn"
+TYPICAL_ROWS = 512
+# With fewer, the calls cost more than they save; with more, a head outgrows the processor's cache.
+SCORES_A_HEAD = range(50_000, 3_000_000)
+AVAILABLE = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+
+
+def use_onednn(network: Any) -> None:
+    if not AVAILABLE:
+        return
+    dtypes = {torch.float32}
+    if torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        dtypes.add(torch.bfloat16)
+    if any(not weight.is_cpu or weight.dtype not in dtypes for weight in network.parameters()):
+        return
+    for module in network.modules():
+        if type(module) is torch.nn.Linear:
+            packed = torch.ops.mkldnn._reorder_linear_weight(module.weight.data, TYPICAL_ROWS)
+            module.weight = torch.nn.Parameter(packed, requires_grad=False)
+            module.__class__ = _OneDnnLinear
+    if network.config.vision_config._attn_implementation == "sdpa":
+        network.config.vision_config._attn_implementation = ONEDNN
+
+
+def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    output: Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+    return output
 
 
 class _OneDnnLinear(torch.nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input.to_mkldnn()).to_dense()
+        return _linear(input, self.weight, self.bias)
 
 
-def use_onednn(network: torch.nn.Module) -> None:
-    """PyTorch's default, MKL, leaves the widest instructions unused on AMD processors."""
-    if not torch.backends.mkl.is_available() or not torch.backends.mkldnn.is_available():
-        return
-    for module in network.modules():
-        plain = type(module) is torch.nn.Linear
-        if plain and module.weight.is_cpu and module.weight.dtype == torch.float32:
-            module.__class__ = _OneDnnLinear
+def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float) -> Any:
+    """`scaled_dot_product_attention`, with one additive mask for all heads, on any device."""
+    suits = AVAILABLE and query.is_cpu and query.dtype == torch.float32
+    if not suits or query.shape[2] * key.shape[2] not in SCORES_A_HEAD:
+        return scaled_dot_product_attention(query, key, value, mask, scale=scale)
+    outputs = []
+    by_head = (each.flatten(0, 1).contiguous() for each in (query * scale, key, value.mT))
+    for head, (queries, keys, values) in enumerate(zip(*by_head, strict=True)):
+        scores = _linear(queries, keys)
+        if mask is not None:
+            scores += mask[head // query.shape[1], 0]
+        outputs.append(_linear(torch.softmax(scores, -1, out=scores), values))
+    return torch.stack(outputs).unflatten(0, query.shape[:2])
+
+
+def _vision_attention(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **options: Any
+) -> tuple[Tensor, None]:
+    if attention_mask is not None:
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
+    return attention(query, key, value, None, options["scaling"]).transpose(1, 2).contiguous(), None
+
+
+AttentionInterface.register(ONEDNN, _vision_attention)
+AttentionMaskInterface.register(ONEDNN, sdpa_mask)

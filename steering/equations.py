@@ -42,15 +42,15 @@ def fit(english: Tensor, target: Tensor, labels: Sequence[Sequence[str]]) -> Vec
     return Vectors(language=shifts.mean(0), factors=tuple(factors))  # (3)
 
 
-def steer(state: Tensor, vectors: Vectors, strength: float) -> Tensor:
-    """One hidden state, moved towards English with its norm, type and device kept."""
+def steer(states: Tensor, vectors: Vectors, strength: float) -> Tensor:
+    """Hidden states, moved towards English with their norms, type and device kept."""
     if strength == 0:
-        return state  # Renormalising would still change the last bits.
-    hidden = state.to(vectors.language.device, torch.float32)
+        return states  # Renormalising would still change the last bits.
+    hidden = states.float()
     medical = []
     for factor in vectors.factors:
-        nearest = (normalize(factor.centroids, dim=-1) @ hidden).argmax()  # (6)
-        medical.append(factor.shifts[nearest])  # (7)
-    vector = vectors.language + torch.stack(medical).mean(0)  # (8)
-    steered: Tensor = hidden.norm() * normalize(hidden + strength * vector, dim=-1)  # (9)
-    return steered.to(state)
+        nearest = (hidden @ normalize(factor.centroids.to(hidden), dim=-1).T).argmax(-1)  # (6)
+        medical.append(factor.shifts.to(hidden)[nearest])  # (7)
+    vector = vectors.language.to(hidden) + torch.stack(medical).mean(0)  # (8)
+    norms: Tensor = hidden.norm(dim=-1, keepdim=True)
+    return (norms * normalize(hidden + strength * vector, dim=-1)).to(states)  # (9)

@@ -7,20 +7,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+import torch
 from lm_eval.api.instance import Instance
-from lm_eval.api.model import LM
-from lm_eval.models.utils import normalize_gen_kwargs
+from lm_eval.api.model import LM, CachingLM
+from torch import Tensor
 
 from dataset_builder.errors import MedVqaError
-from dataset_builder.items import Row, short_digest
+from dataset_builder.items import short_digest
 from dataset_builder.languages import ENGLISH
-from steering import engine
 from steering.calibration import calibrate
-from steering.chat import make_prompt, render_chat
+from steering.chat import render_chat
+from steering.engine import Edit, Engine, Job, Ranks, Wanted
 from steering.equations import steer
 from steering.given_vectors import GivenVectors
-from steering.hooks import Edit
 from steering.model import VisionModel
+from steering.requests import foreign_task, read_request
 from steering.vector_files import Calibrated, Cell, vectors_digest
 
 logger = logging.getLogger(__name__)
@@ -39,7 +40,8 @@ class SteeredModel(LM):  # type: ignore[misc]
         layer: int | None = None,
         strength: float = DEFAULT_STRENGTH,
         vectors: str | None = None,
-        batch_size: object = None,  # The harness always passes these. Work is batched by image.
+        batch_tokens: int | None = None,
+        batch_size: object = None,  # The harness always passes these. Batches go by tokens.
         max_batch_size: object = None,
         **model_settings: Any,
     ) -> None:
@@ -53,55 +55,57 @@ class SteeredModel(LM):  # type: ignore[misc]
             raise MedVqaError(f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}.")
         if type(strength) not in (int, float) or not math.isfinite(strength):
             raise MedVqaError(f"strength={strength} is not a number. The paper's is 0.1.")
+        if batch_tokens is not None and (type(batch_tokens) is not int or batch_tokens < 1):
+            raise MedVqaError(f"batch_tokens={batch_tokens} is not a whole number above 0.")
 
         self.given = None
         if vectors is not None and self.method != "none":
             self.given = GivenVectors(Path(str(vectors)).expanduser(), layer)
             layer = self.given.layer
-        self.model = VisionModel(str(pretrained), layer=layer, **model_settings)
+        device = Ranks().device(model_settings.pop("device", None))
+        self.model = VisionModel(str(pretrained), layer=layer, device=device, **model_settings)
         if self.given:
             self.given.check_model(self.model)
-        if engine.sharing(self.model) == "none":
-            logger.warning("%s is of an untested family: each prompt runs alone.", pretrained)
+        self.engine = Engine(self.model, batch_tokens)
+        if reason := self.engine.why_not_shared:
+            logger.warning("%s takes the plain, slow path, since %s.", pretrained, reason)
         self._device = self.model.network.device
+        self._rank, self._world_size = self.engine.ranks.own, self.engine.ranks.count
         self.used_vectors: dict[Cell, Calibrated] = {}
+        self.reply_cache: Path | None = None
 
     def generate_until(self, requests: list[Instance]) -> list[str]:
-        cells = [_cell(request) for request in requests]
-        limits = [_limits(request.args[1]) for request in requests]
-        prompts = [make_prompt(self.model, each.args[0], each.doc) for each in requests]
-        edits = self._edits(cells)
-
-        replies = [""] * len(requests)
-        for max_tokens in {max_tokens for max_tokens, _ in limits}:
-            chosen = [i for i, limit in enumerate(limits) if limit[0] == max_tokens]
-            generated = engine.generate(
-                self.model,
-                [prompts[i] for i in chosen],
-                [edits.get(cells[i]) for i in chosen],
-                max_tokens,
-                edits_name=(self._steering_record(), [cells[i] for i in chosen]),
-            )
-            for i, reply in zip(chosen, generated, strict=True):
-                for stop in limits[i][1]:
-                    reply = reply.partition(stop)[0]
-                replies[i] = reply
+        own = [read_request(self.model, request) for request in requests]
+        # The harness deals rows out one by one. Pooled and dealt by image, each is read once.
+        everyone = [each for some in self.engine.ranks.gather(own) for each in some]
+        edits = self._edits({request.cell for request in everyone})
+        replies = {}
+        for max_tokens in sorted({request.max_tokens for request in everyone}):
+            chosen = [request for request in everyone if request.max_tokens == max_tokens]
+            jobs = [Job(request.prompt, (edits.get(request.cell),)) for request in chosen]
+            outcomes = self.engine.run(jobs, Wanted(max_tokens), "Answering", self.reply_cache)
+            for request, outcome in zip(chosen, outcomes, strict=True):
+                replies[request] = request.cut_at_stops(outcome.replies[0])
 
         # To log an image object, the harness would decode it, keep it and encode it as PNG.
-        for request, prompt in zip(requests, prompts, strict=True):
-            request.args[2]["visual"] = [short_digest(image) for image in prompt.images]
-        return replies
+        for request, read in zip(requests, own, strict=True):
+            request.args[2]["visual"] = [short_digest(image) for image in read.prompt.images]
+        return [replies[request] for request in own]
 
-    def _edits(self, cells: list[Cell]) -> dict[Cell, Edit]:
-        steered = sorted({cell for cell in cells if cell.language != ENGLISH})
+    def _edits(self, cells: set[Cell]) -> dict[Cell, Edit]:
+        steered = sorted(cell for cell in cells if cell.language != ENGLISH)
         if self.method == "none":
             self.used_vectors = {}
         elif self.given:
             self.used_vectors = self.given.select(self.model, steered)
         else:
-            self.used_vectors = calibrate(self.model, steered)
+            self.used_vectors = calibrate(self.engine, steered)
         return {
-            cell: partial(steer, vectors=vectors, strength=self.strength)
+            cell: Edit(
+                self.model.layer,
+                f"{self.method} {self.strength} {vectors_digest(vectors)}",
+                partial(steer, vectors=vectors, strength=self.strength),
+            )
             for cell, (vectors, _) in self.used_vectors.items()
         }
 
@@ -126,7 +130,7 @@ class SteeredModel(LM):  # type: ignore[misc]
             "model_dtype": self.model.dtype,
             "model_device": str(self.device),
             "image_settings": self.model.image_settings,
-            "sharing": engine.sharing(self.model),
+            "sharing": "none" if self.engine.why_not_shared else "packed",
             "steering": self._steering_record(),
         }
 
@@ -142,39 +146,27 @@ class SteeredModel(LM):  # type: ignore[misc]
     def tokenizer_name(self) -> str:
         return self.model.name.replace("/", "__")
 
-    def set_cache_hook(self, cache_hook: object) -> NoReturn:
-        raise MedVqaError(
-            "Leave out --use_cache: that cache cannot tell steered from unsteered replies. "
-            "An interrupted hf-steered run resumes by itself."
-        )
+    def all_gather(self, tensor: Tensor) -> Tensor:
+        return torch.stack(self.engine.ranks.gather(tensor.cpu()))
+
+    def gather_object(self, obj: object, dst: int = 0) -> list[object]:
+        return self.engine.ranks.gather(obj)
+
+    def barrier(self) -> None:
+        self.engine.ranks.gather(None)
 
     def loglikelihood(self, requests: list[Instance]) -> NoReturn:
-        raise _foreign_task(requests[0])
+        raise foreign_task(requests[0])
 
     loglikelihood_rolling = loglikelihood
 
 
-def _cell(request: Instance) -> Cell:
-    if not request.doc.keys() >= Row.__annotations__.keys():
-        raise _foreign_task(request)
-    return Cell(request.doc["scenario"], request.doc["language"])
+def _cache_own_replies(wrapper: type, lm: object = None, cache_db: str = "") -> object:
+    """The harness's `--use_cache` wrapper knows nothing of models or steering, so we stand in."""
+    if not isinstance(lm, SteeredModel):
+        return object.__new__(wrapper)
+    lm.reply_cache = Path(cache_db).expanduser().with_suffix(".jsonl")
+    return lm
 
 
-def _foreign_task(request: Instance) -> MedVqaError:
-    return MedVqaError(
-        f"hf-steered has no vectors for the task {request.task_name}: it runs medvqa_xl tasks "
-        "only. Use --model hf-multimodal or hf for others."
-    )
-
-
-def _limits(gen_kwargs: dict[str, Any]) -> tuple[int, list[str]]:
-    """The most tokens of a reply, and the texts that end it."""
-    settings = dict(normalize_gen_kwargs(gen_kwargs))
-    max_tokens, stops = settings.pop("max_gen_toks"), settings.pop("until")
-    greedy = not settings.pop("do_sample", False) and not gen_kwargs.get("temperature")
-    if not greedy or settings.keys() - {"temperature"} or max_tokens < 1:
-        raise MedVqaError(
-            f"hf-steered decodes greedily and cannot use {gen_kwargs}. In --gen_kwargs, give only "
-            "max_gen_toks (1 or more) and until."
-        )
-    return max_tokens, [stop for stop in stops if stop]
+CachingLM.__new__ = staticmethod(_cache_own_replies)

@@ -1,18 +1,21 @@
 """Loads a vision-language model with its processor, and knows exactly which one it is."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 from safetensors import SafetensorError
 from transformers import (
     MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     AutoConfig,
     AutoModelForImageTextToText,
     AutoProcessor,
+    PreTrainedConfig,
 )
 from transformers.utils.hub import cached_file
 
@@ -69,15 +72,35 @@ class VisionModel:
         self.end_tokens = [token for token in ends if token is not None]
 
     @property
-    def steered_layer(self) -> torch.nn.Module:
-        layers = getattr(self.network.get_decoder(), "layers", ())
+    def layers(self) -> Sequence[torch.nn.Module]:
+        layers: Sequence[torch.nn.Module] = getattr(self.network.get_decoder(), "layers", ())
         if len(layers) != self.text_config.num_hidden_layers:
             raise MedVqaError(
                 f"Cannot find the decoder layers of {self.name}, so it cannot be steered. "
                 "Score it unsteered with --model hf-multimodal."
             )
-        layer: torch.nn.Module = layers[self.layer]
-        return layer
+        return layers
+
+    def identity(self) -> list[object]:
+        """All that a reply depends on, besides the prompt and the steering."""
+        return [self.revision, self.dtype, self.image_settings, transformers.__version__]
+
+    def text_of(self, tokens: list[int]) -> str:
+        return str(self.processor.tokenizer.decode(tokens, skip_special_tokens=True))
+
+    def check_length(self, prompt_tokens: int, reply_tokens: int) -> None:
+        limit = getattr(self.text_config, "max_position_embeddings", None)
+        if limit and prompt_tokens + reply_tokens > limit:
+            raise MedVqaError(
+                f"A prompt of {prompt_tokens} tokens and a reply of {reply_tokens} do not fit in "
+                f"{self.name}'s {limit}. Use fewer image tiles or a lower max_gen_toks."
+            )
+
+    def check_finite(self, values: torch.Tensor) -> None:
+        if not values.isfinite().all():
+            raise MedVqaError(
+                f"{self.name} overflows in {self.dtype}. Use dtype=bfloat16 or dtype=float32."
+            )
 
 
 @contextmanager
@@ -87,13 +110,20 @@ def _loading(name: str) -> Iterator[None]:
     except (OSError, ValueError, SafetensorError) as error:
         raise MedVqaError(
             f"Cannot load the model {name!r}: {str(error).strip().splitlines()[0]}\n"
-            "Give a Hub id or a whole folder in transformers' own format (for InternVL, the id "
-            "that ends in -HF), and check the network and your access to it."
+            "Give a Hub id or a whole folder in transformers' own format, and check the "
+            "network and your access to it."
         ) from error
 
 
 def _load_config(name: str, revision: str) -> Any:
+    if re.fullmatch(r"OpenGVLab/InternVL3(?!.*-hf$).*", name, re.IGNORECASE):
+        raise MedVqaError(
+            f"{name} is in InternVL's own format. Use {name}-HF, which is in transformers'."
+        )
     with _loading(name):
+        saved, _ = PreTrainedConfig.get_config_dict(name, revision=revision)
+        if saved.get("model_type") == "internvl_chat":
+            raise ValueError("it is in InternVL's own format; use the variant that ends in -HF.")
         config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
     if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
         raise MedVqaError(
@@ -133,7 +163,8 @@ def _load_processor(name: str, revision: str, image_settings: dict[str, Any]) ->
     if unknown := sorted(set(image_settings) - set(known)):
         raise MedVqaError(
             f"Unknown setting: {', '.join(unknown)}. Besides pretrained, method, layer, strength, "
-            f"vectors, revision, dtype and parallelize, {name} takes: {', '.join(known)}."
+            f"vectors, revision, dtype, parallelize and batch_tokens,"
+            f" {name} takes: {', '.join(known)}."
         )
     if not processor.chat_template:
         raise MedVqaError(f"{name} has no chat template. Give its instruction-tuned variant.")

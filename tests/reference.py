@@ -28,6 +28,7 @@ def steer(hidden, english, target, labels, strength):
 class PlainModel:
     def __init__(self, pretrained, layer, **image_settings):
         self.processor = AutoProcessor.from_pretrained(pretrained, **image_settings)
+        self.image_settings = image_settings
         self.model = AutoModelForImageTextToText.from_pretrained(pretrained, dtype=torch.float32)
         self.layer = self.model.get_decoder().layers[layer]
 
@@ -41,6 +42,7 @@ class PlainModel:
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
+            processor_kwargs=dict(self.image_settings),
             **({"enable_thinking": False} if "thinking" in self.processor.chat_template else {}),
         )
 

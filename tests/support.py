@@ -4,11 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from functools import cache
 from pathlib import Path
 
+import pytest
 from lm_eval import simple_evaluate
+from lm_eval.__main__ import cli_evaluate
 from lm_eval.tasks import TaskManager
+
+from lmeval_tasks.dataset import open_scenario
+from lmeval_tasks.prompts import prompt_for
+from steering.chat import make_prompt
 
 ROOT = Path(__file__).parent.parent
 
@@ -41,6 +48,30 @@ def task_manager():
 def evaluate(model_args, tasks, model="hf-steered", **options):
     options = {"gen_kwargs": {"max_gen_toks": 6}, "bootstrap_iters": 0} | options
     return simple_evaluate(model, model_args, tasks, task_manager=task_manager(), **options)
+
+
+def lm_eval(*arguments):
+    """The `lm_eval` command's own entry point, in this process, and what it saves."""
+    with tempfile.TemporaryDirectory() as out, pytest.MonkeyPatch.context() as patch:
+        command = ["lm_eval", "--model", "hf-steered", "--log_samples", "--output_path", out]
+        patch.setattr(sys, "argv", command + list(map(str, arguments)))
+        patch.setattr("lm_eval.tasks.TaskManager", lambda **_: task_manager())
+        patch.setattr("lm_eval.evaluator.add_env_info", lambda _: None)  # It takes seconds.
+        cli_evaluate()
+        return saved_results(Path(out))
+
+
+def rows_of(scenarios, languages, count):
+    return [
+        row
+        for scenario in scenarios
+        for language in languages
+        for row in open_scenario(scenario).rows("test", language)[:count]
+    ]
+
+
+def prompts_of(model, rows):
+    return [make_prompt(model, prompt_for(row), row) for row in rows]
 
 
 def replies(results):

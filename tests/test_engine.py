@@ -1,170 +1,221 @@
-"""The engine against plain `generate`, one prompt at a time."""
+"""What the engine shares, what it edits, and how it keeps within memory."""
 
-import numpy as np
+import io
+from functools import cache
+
+import accelerate
+import PIL.Image
 import pytest
 import torch
-from reference import PlainModel
-from support import evaluate, replies
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import evaluate, prompts_of, replies, rows_of
 from tiny_models import FAMILIES
 
 from dataset_builder.errors import MedVqaError
-from lmeval_tasks.dataset import open_scenario
-from lmeval_tasks.prompts import prompt_for
-from steering import engine
-from steering.chat import encode, make_prompt
+from steering import cpu
+from steering.chat import encode
+from steering.engine import Edit, Engine, Job, Wanted
+from steering.engine.attention import Memory
+from steering.harness import SteeredModel
 from steering.model import VisionModel
 
-
-def rows_of(scenarios, languages, count):
-    return [
-        row
-        for scenario in scenarios
-        for language in languages
-        for row in open_scenario(scenario).rows("test", language)[:count]
-    ]
+EDITS = (None, Edit(0, "minus", torch.neg), Edit(2, "reversed", lambda states: states.flip(-1)))
+loaded = cache(VisionModel)
 
 
-def prompts_of(model, rows):
-    return [make_prompt(model, prompt_for(row), row) for row in rows]
+def answers(engine, rows, edits=(None,), max_tokens=6):
+    jobs = [Job(prompt, tuple(edits)) for prompt in prompts_of(engine.model, rows)]
+    return [outcome.replies for outcome in engine.run(jobs, Wanted(max_tokens), "")]
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_replies_equal_plain_generate_steered_and_not(tiny, family):
-    # One and two images, short and long text, and several vectors within one image's batch.
-    cells = [("demo_pr", "en"), ("demo_pr", "zh"), ("demo_vti", "th"), ("demo_siu", "zh")]
-    tasks = [f"medvqa_xl_{scenario}_{language}" for scenario, language in cells]
-    arguments = f"pretrained={tiny(family)},layer=1,strength=20"
-    baseline = replies(evaluate(f"{arguments},method=none", tasks, limit=4))
-    steered = replies(evaluate(arguments, tasks, limit=4))
-
-    plain = PlainModel(tiny(family), layer=1)
-    for scenario, language in cells:
-        data = open_scenario(scenario)
-        pairs = data.rows("calibration", "en"), data.rows("calibration", language)
-        steering = None if language == "en" else plain.steering(*pairs, strength=20)
-        for row in data.rows("test", language)[:4]:
-            assert baseline[row["id"], language] == plain.reply(row, 6)
-            assert steered[row["id"], language] == plain.reply(row, 6, steering)
-    assert steered != baseline
-    assert len(set(baseline.values())) > 3
+def plainly(model):
+    engine = Engine(model)
+    engine.why_not_shared = "a test asks for transformers' own generate"
+    return engine
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_calibration_states_equal_a_plain_forward_pass(tiny, family):
-    model, plain = VisionModel(tiny(family), layer=3), PlainModel(tiny(family), layer=3)
-    rows = rows_of(["demo_pr", "demo_siu"], ["en", "th"], 3)
-    states = engine.last_states(model, prompts_of(model, rows))
-    np.testing.assert_allclose(states, [plain.state(row) for row in rows], rtol=1e-3, atol=1e-3)
+def image(shade, width):
+    file = io.BytesIO()
+    PIL.Image.new("RGB", (width, 40), (shade, 255 - shade, 40)).save(file, "PNG")
+    return {"bytes": file.getvalue()}
 
 
-@pytest.mark.parametrize("family", ["idefics3", "gemma3"])
+@settings(max_examples=12)
+@given(
+    asked=st.lists(
+        st.tuples(
+            st.lists(st.sampled_from([image(0, 40), image(120, 90), image(250, 20)]), max_size=2),
+            st.text("aไ", max_size=40),
+        ),
+        min_size=1,
+        max_size=6,
+    ),
+    edits=st.lists(st.sampled_from(EDITS), min_size=1, max_size=3),
+    batch_tokens=st.integers(1, 1500),
+)
+@pytest.mark.parametrize("family", ["idefics3", "gemma3", "qwen3_5", "qwen3_vl"])
+def test_any_mix_of_jobs_gives_each_its_own_replies(tiny, family, asked, edits, batch_tokens):
+    (row,) = rows_of(["demo_pr"], ["en"], 1)
+    rows = [row | {"images": images, "question": question} for images, question in asked]
+    model = loaded(tiny(family))
+    assert answers(Engine(model, batch_tokens), rows, edits) == answers(plainly(model), rows, edits)
+
+
+def test_replies_that_outgrow_their_room_start_again(tiny, monkeypatch):
+    model = VisionModel(tiny())
+    model.end_tokens = [258]
+    rows = rows_of(["demo_pr"], ["en"], 2)
+    taken, take = [], Memory.take
+    monkeypatch.setattr(Memory, "take", lambda self, n: taken.append(n) or take(self, n))
+    roomy = answers(Engine(model), rows, EDITS, 70)
+    needed = sum(taken)
+    assert answers(Engine(model, 420), rows, EDITS, 70) == roomy
+    assert sum(taken) > 2 * needed + 32
+
+
+@pytest.mark.parametrize("family", ["idefics3", "gemma3", "qwen3_5"])
 def test_only_the_last_prompt_position_changes(tiny, family):
-    model = VisionModel(tiny(family), layer=1)
-    prompts = prompts_of(model, rows_of(["demo_pr"], ["zh"], 2))
+    model = VisionModel(tiny(family))
+    model.end_tokens = [258]
     before, after, fed = [], [], []
-    layers = model.network.get_decoder().layers
-    layers[1].mlp.register_forward_hook(lambda *_: before.append(None))
-    forward = layers[1].forward
+    forward = model.layers[1].forward
 
     def recording(*args, **kwargs):
         output = forward(*args, **kwargs)
-        before[-1] = output[0].clone()
+        before.append(output[0].clone())
         return output
 
-    layers[1].forward = recording
-    layers[2].register_forward_pre_hook(lambda _, args: after.append(args[0][0].clone()))
+    model.layers[1].forward = recording
+    model.layers[2].register_forward_pre_hook(lambda _, args: after.append(args[0][0].clone()))
     model.network.register_forward_pre_hook(
-        lambda _, __, kwargs: fed.append(kwargs["input_ids"][0].tolist()), with_kwargs=True
-    )
-    model.end_tokens = [258]
-    engine.generate(model, prompts, [lambda state: state + 1] * 2, 4, "plus one")
-
-    decode = model.processor.tokenizer.decode
-    changed = []
-    for tokens, old, new in zip(fed, before, after, strict=True):
-        for position in (old != new).any(-1).nonzero()[:, 0].tolist():
-            torch.testing.assert_close(new[position], old[position] + 1)
-            changed.append(decode(tokens[: position + 1])[-10:])
-    assert changed == ["assistant:", "assistant:"]
-    assert len(fed) > 4  # Generated tokens were watched too.
-
-
-@pytest.mark.parametrize("family", sorted(FAMILIES.keys() - {"llava"}))
-def test_an_image_is_encoded_once_for_all_its_questions_and_languages(tiny, family):
-    model = VisionModel(tiny(family))
-    encoded = []
-    model.network.register_forward_pre_hook(
-        lambda _, __, kwargs: encoded.append(kwargs.get("pixel_values") is not None),
+        lambda _, __, kwargs: fed.append(model.text_of(kwargs["input_ids"][0].tolist())),
         with_kwargs=True,
     )
-    prompts = prompts_of(model, rows_of(["demo_pr", "demo_aar"], ["en", "ja", "ar"], 4))
-    engine.generate(model, prompts, [None] * len(prompts), 2, None)
-    assert sum(encoded) == 2
-    engine.last_states(model, prompts)
-    assert sum(encoded) == 4
+    plus_one = Edit(1, "plus one", lambda states: states + 1)
+    answers(Engine(model), rows_of(["demo_pr"], ["zh"], 2), [plus_one], 4)
+
+    (changed,) = [step for step, old in enumerate(before) if not torch.equal(old, after[step])]
+    torch.testing.assert_close(after[changed], before[changed] + 1)
+    assert fed[changed - 1].endswith("assistant")
+    assert fed[changed] == "::"
+    assert len(fed) == changed + 4  # Generated tokens were watched too.
 
 
-def test_a_prompt_has_one_start_token_and_thinking_off(tiny):
-    model = VisionModel(tiny("gemma3"))
+@pytest.mark.parametrize("batch_tokens", [None, 1])
+@pytest.mark.parametrize("family", sorted(FAMILIES.keys() - {"llava"}))
+def test_each_distinct_image_is_encoded_once(tiny, family, batch_tokens):
+    one_tile = {"do_image_splitting": False} if family in ("idefics3", "smolvlm") else {}
+    model = VisionModel(tiny(family), **one_tile)
+    encoded = []
+    model.network.get_encoder("image").register_forward_hook(lambda *_: encoded.append(1))
+    a, b, c = image(0, 40), image(100, 40), image(200, 40)
+    rows = rows_of(["demo_pr"], ["en", "ja"], 2)
+    rows = [row | {"images": each} for row in rows for each in ([a], [b, c], [a, b], [c, c])]
+    answers(Engine(model, batch_tokens), rows, max_tokens=2)
+    assert len(encoded) == 3
+
+
+def test_shared_text_is_fed_once(tiny):
+    model = VisionModel(tiny())
+    fed = []
+    model.network.register_forward_pre_hook(
+        lambda _, __, kwargs: fed.extend(kwargs["input_ids"][0].tolist()), with_kwargs=True
+    )
+    (row,) = rows_of(["demo_pr"], ["en"], 1)
+    rows = [row | {"question": text} for text in ("Left lung?", "Right?", "Left hilum?", "Right?")]
+    answers(Engine(model), rows, EDITS, max_tokens=1)
+    assert [model.text_of(fed).count(text) for text in ("user", "Left", "Right")] == [1, 1, 1]
+
+
+def run_out_of_memory_above(monkeypatch, tokens, error):
+    write = Memory.write
+
+    def limited(self, layer, *args):
+        if self.size > tokens and layer == 2:
+            raise error
+        return write(self, layer, *args)
+
+    monkeypatch.setattr(Memory, "write", limited)
+
+
+def real_allocation_failure():
+    with pytest.raises(RuntimeError) as failure:
+        torch.empty(2**60, dtype=torch.uint8)
+    return failure.value
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), real_allocation_failure()])
+def test_batches_shrink_when_memory_runs_out(tiny, monkeypatch, caplog, error):
+    arguments, tasks = f"pretrained={tiny()},strength=3", ["medvqa_xl_demo_pr"]
+    roomy = replies(evaluate(arguments, tasks, limit=3))
+    run_out_of_memory_above(monkeypatch, 700, error)
+    assert replies(evaluate(arguments, tasks, limit=3)) == roomy
+    assert "Going on with batch_tokens=" in caplog.text
+    run_out_of_memory_above(monkeypatch, 20, error)
+    with pytest.raises(MedVqaError, match="out of memory on a single prompt"):
+        evaluate(arguments, tasks, limit=3)
+
+
+def test_other_errors_are_not_taken_for_a_lack_of_memory(tiny, monkeypatch):
+    run_out_of_memory_above(monkeypatch, 0, RuntimeError("something else"))
+    with pytest.raises(RuntimeError, match="something else"):
+        evaluate(f"pretrained={tiny()}", ["medvqa_xl_demo_pr_en"])
+
+
+@pytest.mark.parametrize("family", ["gemma3", "qwen3_5"])
+def test_a_model_whose_layers_are_dispatched_gives_the_same(
+    tiny, family, tmp_path, monkeypatch, empty_cache
+):
+    monkeypatch.setattr(cpu, "AVAILABLE", False)  # As when any weight is off the CPU.
+    tasks = ["medvqa_xl_demo_pr_zh", "medvqa_xl_demo_siu_th"]
+    sharded = SteeredModel(tiny(family), layer=1, strength=20)
+    names = [name for name, _ in sharded.model.network.named_parameters()]
+    names += [name for name, _ in sharded.model.network.named_buffers()]
+    places = {name: "cpu" for name in names if "language_model.layers.1." not in name}
+    places["model.language_model.layers.1"] = "disk"
+    accelerate.dispatch_model(sharded.model.network, places, offload_dir=tmp_path / "disk")
+    assert next(sharded.model.layers[1].parameters()).is_meta
+    found = replies(evaluate(None, tasks, model=sharded))
+    for vectors in empty_cache.rglob("*.safetensors"):
+        vectors.unlink()
+    assert found == replies(evaluate(f"pretrained={tiny(family)},layer=1,strength=20", tasks))
+
+
+@given(queries=st.integers(200, 400), keys=st.integers(250, 500), masked=st.booleans())
+@settings(max_examples=6)
+def test_onednn_attention_equals_pytorchs(queries, keys, masked):
+    torch.manual_seed(keys)
+    query, (key, value) = torch.randn(2, 3, queries, 8), torch.randn(2, 2, 3, keys, 8)
+    mask = torch.rand(2, 1, queries, keys).round().log() if masked else None
+    torch.testing.assert_close(
+        cpu.attention(query, key, value, mask, 0.3),
+        torch.nn.functional.scaled_dot_product_attention(query, key, value, mask, scale=0.3),
+    )
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_prompt_has_one_start_token_and_thinking_off(tiny, family):
+    model = VisionModel(tiny(family))
     (prompt,) = prompts_of(model, rows_of(["demo_pr"], ["en"], 1))
     text = model.processor.decode(encode(model, prompt)["input_ids"][0])
     assert text.count("<bos>") == 1
     assert text.endswith("assistant:")
 
 
-@pytest.mark.parametrize(
-    ("family", "settings"),
-    [("idefics3", {"do_image_splitting": False}), ("qwen3_5", {"max_pixels": 1024})],
-)
-def test_image_settings_reach_the_processor(tiny, family, settings):
-    def length(model):
-        (prompt,) = prompts_of(model, rows_of(["demo_pr"], ["en"], 1))
-        return encode(model, prompt)["input_ids"].shape[1]
-
-    assert length(VisionModel(tiny(family), **settings)) < length(VisionModel(tiny(family)))
-
-
-def test_an_overlong_prompt_is_an_error(tiny):
+@pytest.mark.parametrize("family", FAMILIES)
+def test_an_overlong_prompt_is_an_error(tiny, family):
     with pytest.raises(MedVqaError, match="do not fit"):
         evaluate(
-            f"pretrained={tiny()}", ["medvqa_xl_demo_pr_en"], gen_kwargs={"max_gen_toks": 16_380}
+            f"pretrained={tiny(family)}",
+            ["medvqa_xl_demo_pr_en"],
+            system_instruction="Be brief. " * 1700,
         )
 
 
-def test_an_interrupted_job_resumes_where_it_stopped(tiny, empty_cache):
-    model = VisionModel(tiny())
-    prompts = prompts_of(model, rows_of(["demo_pr"], ["zh"], 8))
-    calls = []
-
-    def edit(state):
-        calls.append(1)
-        if len(calls) == 5:
-            raise KeyboardInterrupt
-        return -state
-
-    with pytest.raises(KeyboardInterrupt):
-        engine.generate(model, prompts, [edit] * 8, 4, "minus")
-    (checkpoint,) = empty_cache.rglob("*.jsonl")
-    checkpoint.write_bytes(checkpoint.read_bytes() + b'\n[2, ["cut sh')
-    other_job = engine.generate(model, prompts, [None] * 8, 4, None)
-    resumed = engine.generate(model, prompts, [edit] * 8, 4, "minus")
-    assert len(calls) == 5 + 4
-    assert not checkpoint.exists()
-    assert resumed == engine.generate(model, prompts, [edit] * 8, 4, "minus")
-    assert resumed[:4] != other_job[:4]
-
-
-def test_real_smolvlm_replies_equal_plain_generate(downloaded, built, monkeypatch):
-    monkeypatch.setenv("MEDVQA_XL_DATASET", str(built))
-    name = downloaded("HuggingFaceTB/SmolVLM-256M-Instruct")
-    languages = ["en", "zh", "th", "bg"]
-    results = evaluate(
-        f"pretrained={name},do_image_splitting=False,method=none",
-        [f"medvqa_xl_pr_{language}" for language in languages],
-        limit=2,
-        gen_kwargs={"max_gen_toks": 12},
-    )
-    plain = PlainModel(name, layer=15, do_image_splitting=False)
-    rows = rows_of(["pr"], languages, 2)
-    assert replies(results) == {(r["id"], r["language"]): plain.reply(r, 12) for r in rows}
-    assert len(results["config"]["model_sha"]) == 40
+@pytest.mark.parametrize("family", ["gemma3", "llava"])
+def test_overflowing_logits_are_an_error_not_a_reply(tiny, family):
+    model = SteeredModel(tiny(family), method="none")
+    model.model.layers[3].mlp.register_forward_hook(lambda _, __, output: output / 0)
+    with pytest.raises(MedVqaError, match="overflows"):
+        evaluate(None, ["medvqa_xl_demo_pr_en"], model=model)

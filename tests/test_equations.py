@@ -41,3 +41,11 @@ def test_large_half_precision_states_stay_finite_and_keep_their_norm(dtype):
     assert steered.dtype == dtype
     assert not torch.equal(steered, state)
     torch.testing.assert_close(steered.float().norm(), state.float().norm(), rtol=0.01, atol=0)
+
+
+def test_vectors_follow_the_states_device_and_each_row_is_steered_alone():
+    *_, vectors, _ = calibration(2)
+    states = torch.randn(5, 16, generator=torch.Generator().manual_seed(0))
+    alone = torch.stack([steer(state, vectors, 0.5) for state in states])
+    torch.testing.assert_close(steer(states, vectors, 0.5), alone)
+    assert steer(states.to("meta"), vectors, 0.5).is_meta

@@ -1,5 +1,6 @@
 """`--model hf-steered`: its settings, vectors and errors."""
 
+import hashlib
 import json
 import shutil
 
@@ -8,10 +9,10 @@ import torch
 import transformers
 from safetensors import safe_open
 from safetensors.torch import save_file
-from support import error_of, evaluate, replies, run, saved_results
+from support import error_of, evaluate, lm_eval, replies, rows_of, run, saved_results
 
 from dataset_builder.errors import MedVqaError
-from steering import engine
+from steering.engine import Engine
 from steering.harness import SteeredModel
 
 TASKS = ["medvqa_xl_demo_pr_en", "medvqa_xl_demo_pr_zh", "medvqa_xl_demo_siu_th"]
@@ -20,13 +21,13 @@ TASKS = ["medvqa_xl_demo_pr_en", "medvqa_xl_demo_pr_zh", "medvqa_xl_demo_siu_th"
 @pytest.fixture
 def calibrations(monkeypatch, empty_cache):
     """The size of each calibration that really runs."""
-    sizes, original = [], engine.last_states
+    sizes, original = [], Engine.run
 
-    def counting(model, prompts):
-        sizes.append(len(prompts))
-        return original(model, prompts)
+    def counting(self, jobs, wanted, *rest):
+        sizes.extend([len(jobs)] if wanted.state_layers else [])
+        return original(self, jobs, wanted, *rest)
 
-    monkeypatch.setattr(engine, "last_states", counting)
+    monkeypatch.setattr(Engine, "run", counting)
     return sizes
 
 
@@ -119,7 +120,7 @@ def test_stale_or_damaged_cached_vectors_are_not_reused(
 
 
 def test_calibrating_ahead_fills_the_cache_and_the_file(tiny, vectors, monkeypatch):
-    monkeypatch.delattr(engine, "last_states")
+    monkeypatch.delattr("steering.calibration._measure")
     cached = evaluate(f"pretrained={tiny()},layer=1,strength=2", TASKS)
     shutil.copytree(tiny(), "moved")
     from_file = evaluate(f"pretrained=moved,vectors={vectors},strength=2", TASKS)
@@ -157,7 +158,7 @@ def test_unreadable_vector_files_are_errors(tiny, vectors, tmp_path):
 
 def test_overflowing_states_are_never_saved(tiny, empty_cache):
     model = SteeredModel(tiny())
-    model.model.steered_layer.mlp.register_forward_hook(lambda _, __, output: output / 0)
+    model.model.layers[2].mlp.register_forward_hook(lambda _, __, output: output / 0)
     with pytest.raises(MedVqaError, match="overflows"):
         evaluate(None, TASKS, model=model)
     assert not list(empty_cache.rglob("*.safetensors"))
@@ -175,7 +176,9 @@ def test_overflowing_states_are_never_saved(tiny, empty_cache):
         ("strenght=0.2", {}, "Unknown setting: strenght"),
         ("dtype=int4", {}, "Unknown dtype"),
         ("", {"num_fewshot": 2}, "zero-shot"),
-        ("", {"use_cache": "replies"}, "--use_cache"),
+        ("batch_tokens=0", {}, "whole number above 0"),
+        ("", {"use_cache": "/dev/null/replies"}, "Cannot write"),
+        ("", {"system_instruction": "See <image>."}, "2 places for them"),
         ("", {"gen_kwargs": {"do_sample": True}}, "greedily"),
         ("", {"gen_kwargs": {"num_beams": 4}}, "greedily"),
     ],
@@ -192,6 +195,23 @@ def test_a_text_only_model_gets_one_message_from_the_command(tmp_path):
         *("--tasks", "medvqa_xl_demo_pr_en"),
     )
     assert "does not take images" in error_of(result)
+
+
+def test_internvl_in_its_own_format_names_the_variant_to_use(tmp_path):
+    with pytest.raises(MedVqaError, match="Use OpenGVLab/InternVL3_5-8B-HF"):
+        SteeredModel("OpenGVLab/InternVL3_5-8B")
+    (tmp_path / "config.json").write_text('{"model_type": "internvl_chat"}')
+    with pytest.raises(MedVqaError, match="ends in -HF"):
+        SteeredModel(str(tmp_path))
+
+
+def test_logs_name_images_by_digest_and_never_decode_them_again(tiny, monkeypatch):
+    monkeypatch.delattr("lm_eval.utils.convert_pil_to_hash")
+    monkeypatch.delattr("lm_eval.utils.convert_bytes_to_hash")
+    results = lm_eval("--model_args", f"pretrained={tiny()}", "--tasks", TASKS[2], "--limit", 1)
+    ((sample,),), (row,) = results["samples"].values(), rows_of(["demo_siu"], ["th"], 1)
+    digests = [hashlib.sha256(image["bytes"]).hexdigest()[:16] for image in row["images"]]
+    assert sample["doc"]["images"] == digests
 
 
 def test_a_model_that_cannot_be_had_gets_one_message():
