@@ -124,6 +124,19 @@ def calibrate(
 
 
 @app.command()
+def report(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Study folders, lm_eval output, or CSV accuracy tables.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("report"),
+) -> None:
+    """Write gaps, gains and their statistics as a web page, JSON, CSV and LaTeX."""
+    from medvqa_xl.report import write_report
+
+    print(write_report(paths, out))
+
+
+@app.command()
 def demo(model_args: ModelArgs = DEMO_MODEL) -> None:
     """Score a small model on drawn images, with and without steering."""
     from medvqa_xl.demo import run_demo

@@ -1,0 +1,28 @@
+"""The page: one file, with no script, that loads nothing."""
+
+import base64
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dataset_builder.items import LETTERS
+from dataset_builder.languages import LANGUAGES
+from medvqa_xl.report.content import Figure, Part
+from medvqa_xl.report.output.display import display
+
+RIGHT_TO_LEFT = ("Arabic", "Hebrew")  # Scripts, as language.yaml names them.
+
+
+def render_page(parts: list[Part]) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.tests["figure"] = lambda block: isinstance(block, Figure)
+    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    templates.globals.update(
+        display=display, languages=LANGUAGES, letters=LETTERS, right_to_left=RIGHT_TO_LEFT
+    )
+    return templates.get_template("page.html.jinja").render(parts=parts)
