@@ -57,6 +57,7 @@ class Figure:
     title: str
     caption: str
     png: bytes
+    narrow_png: bytes | None = None  # For small screens, where other figures scroll sideways.
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ class Section:
 class Finding:
     question: str
     answer: str
-    details: list[str]
+    evidence: str
+    details: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ class Part:
     name: str
     title: str
     synthetic: bool
+    scenarios: list[str]
     findings: list[Finding]
     notes: list[str]
     overview: Figure | None

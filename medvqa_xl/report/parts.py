@@ -48,12 +48,14 @@ def _part(cells: list[Cell], notes: list[str]) -> Part:
     synthetic, kind = cells[0].synthetic, "tables" if cells[0].digest is None else "runs"
     models = distinct(cell.model for cell in cells)
     title = models[0] if len(models) == 1 else f"{len(models)} models"
-    title += " on " + ", ".join(distinct(cell.scenario.upper() for cell in cells))
+    scenarios = distinct(cell.scenario for cell in cells)
+    title += f" on {', '.join(scenarios).upper()}"
     title += ", from accuracy tables" if kind == "tables" else ""
     return Part(
         name=f"synthetic-{kind}" if synthetic else kind,
         title=f"SYNTHETIC DATA, not a medical result: {title}" if synthetic else title,
         synthetic=synthetic,
+        scenarios=scenarios,
         findings=findings(cells, tables),
         notes=distinct(notes),
         overview=overview_figure(cells, gains),

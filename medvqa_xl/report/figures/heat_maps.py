@@ -12,7 +12,7 @@ from medvqa_xl.report.statistics import ALPHA
 
 
 def gap_heat_map(cells: list[Cell], by_language: Table) -> Figure | None:
-    return _heat_map("gap-heat-map", "accuracy less that in English", cells, by_language.rows)
+    return _heat_map("gap-heat-map", "gap to English", cells, by_language.rows)
 
 
 def gain_heat_map(cells: list[Cell], by_language: Table) -> Figure | None:
@@ -44,7 +44,7 @@ def _heat_map(name: str, title: str, cells: list[Cell], rows: list[Row]) -> Figu
     caption = "Red is a loss and blue a gain."
     if any("groups" in row for row in rows):
         caption += f" A star marks a corrected p-value below {ALPHA}."
-    return Figure(name, title.capitalize(), caption, png(figure))
+    return Figure(name, title[0].upper() + title[1:], caption, png(figure))
 
 
 def draw_grid(axes: Axes, grid: pd.DataFrame, starred: set[tuple[int, int]], size: int = 9) -> None:

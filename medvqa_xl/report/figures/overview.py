@@ -1,6 +1,7 @@
 """Accuracy at a glance, and each run's gain with its interval."""
 
 from statistics import fmean
+from typing import Any
 
 from matplotlib.axes import Axes
 
@@ -14,19 +15,24 @@ from medvqa_xl.study_files import BASELINE
 
 
 def overview_figure(cells: list[Cell], gains: list[Pair]) -> Figure | None:
-    sets = grouped((c for c in cells if c.run == BASELINE), lambda c: (c.model, c.scenario))
-    if not sets:
+    if not any(cell.run == BASELINE for cell in cells):
         return None
+    wide, narrow = (_overview(cells, gains, narrow) for narrow in (False, True))
+    caption = "The other languages weigh the same."
+    return Figure("overview", "Accuracy at a glance", caption, wide, narrow)
+
+
+def _overview(cells: list[Cell], gains: list[Pair], narrow: bool) -> bytes:
+    sets = grouped((c for c in cells if c.run == BASELINE), lambda c: (c.model, c.scenario))
     steered = grouped((p for p in gains if p.after.role == STEERING), lambda p: p.after.label)
     title = titled(cells, "accuracy in English and in the other languages")
-    figure = canvas(
-        10, 1.35 + len(sets) * (0.42 if len(sets) < 7 else 0.24), title, cells[0].synthetic
-    )
+    height = (2.4 if narrow else 1.3) + len(sets) * (0.4 if len(sets) < 7 else 0.2)
+    figure = canvas(4.4 if narrow else 10, height, title, cells[0].synthetic)
     axes = figure.subplots()
 
-    def mark(y: int, values: list[float], label: str, **look: object) -> None:
+    def mark(y: int, values: list[float], label: str, **look: Any) -> None:
         if values:
-            axes.plot(fmean(values), y, linestyle="", label=label, clip_on=False, **look)  # type: ignore[arg-type]
+            axes.plot(fmean(values), y, linestyle="", label=label, clip_on=False, **look)
 
     for y, same in enumerate(sets.values()):
         english = [cell.accuracy for cell in same if cell.language == ENGLISH]
@@ -34,8 +40,8 @@ def overview_figure(cells: list[Cell], gains: list[Pair]) -> Figure | None:
         scores = [cell.accuracy for cell in others]
         if english and others:
             axes.plot([english[0], fmean(scores)], [y, y], color="#d3d8e0", linewidth=4)
-        mark(y, english, "English", marker="o", color=INK, markersize=9)
-        mark(y, scores, "Other languages", marker="o", color=GREY, markersize=9)
+        mark(y, english, "English", marker="o", color=INK, markersize=10)
+        mark(y, scores, "Other languages", marker="o", color=GREY, markersize=8)
         for index, (run, pairs) in enumerate(steered.items()):
             after = [pair.after.accuracy for pair in pairs if pair.before in others]
             if len(after) == len(others):  # A mean over fewer languages would not compare.
@@ -43,12 +49,14 @@ def overview_figure(cells: list[Cell], gains: list[Pair]) -> Figure | None:
                 mark(y, after, f"Other languages, {run}", marker="D", color=colour, markersize=6)
         floor = [majority(cell.answers)[1] for cell in same[:1] if cell.answers is not None]
         mark(y, floor, "Always the commonest answer", marker="|", color="#b3261e", markersize=16)
-    axes.set(xlim=(0, 100), xlabel="Accuracy (%)")
+    left, right = axes.get_xlim()
+    axes.set(xlim=(max(0, left - 5), min(100, right + 5)), xlabel="Accuracy (%)")
     _label_rows(axes, [row_label(cells, *key) for key in sets])
-    handles = {str(line.get_label()): line for line in axes.get_legend_handles_labels()[0]}
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=5, handletextpad=0.2)
-    caption = "Other languages are averaged with equal weight."
-    return Figure("overview", "Accuracy at a glance", caption, png(figure))
+    lines, labels = axes.get_legend_handles_labels()
+    once = dict(zip(labels, lines, strict=True))
+    columns = 1 if narrow else 5 if len(once) <= 5 else 2
+    figure.legend(once.values(), once, loc="outside lower center", ncols=columns, handletextpad=0.2)
+    return png(figure)
 
 
 def gains_figure(cells: list[Cell], gains: Table) -> Figure | None:

@@ -15,6 +15,8 @@ HEADINGS = {
     "by_answers": "From changed answers",
     "agreement": "Change in agreement",
     "agreement_p_holm": "Corrected p",
+    "fixed": "Answers fixed",
+    "broken": "Answers broken",
     "other": "Other language",
     "mean_gain": "Mean gain, cells independent",
     "t": "t",

@@ -1,11 +1,13 @@
 """The page: one file, with no script, that loads nothing."""
 
 import base64
+import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dataset_builder.items import LETTERS
 from dataset_builder.languages import LANGUAGES
+from dataset_builder.scenarios import SCENARIOS
 from medvqa_xl.report.content import Figure, Part
 from medvqa_xl.report.output.display import display
 
@@ -22,7 +24,7 @@ def render_page(parts: list[Part]) -> str:
     )
     templates.tests["figure"] = lambda block: isinstance(block, Figure)
     templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    templates.globals.update(
-        display=display, languages=LANGUAGES, letters=LETTERS, right_to_left=RIGHT_TO_LEFT
-    )
+    templates.filters["keep_intervals_whole"] = lambda text: re.sub(r", (?=[+-]\d)", ",\xa0", text)
+    templates.globals.update(display=display, languages=LANGUAGES, scenarios=SCENARIOS)
+    templates.globals.update(letters=LETTERS, right_to_left=RIGHT_TO_LEFT)
     return templates.get_template("page.html.jinja").render(parts=parts)

@@ -5,7 +5,8 @@ import textwrap
 from medvqa_xl.report.cells import Cell
 from medvqa_xl.report.content import Finding, Part, Row
 from medvqa_xl.report.summary.gaps import gap_finding
-from medvqa_xl.report.summary.steering import settings_finding, steering_finding
+from medvqa_xl.report.summary.settings import settings_finding
+from medvqa_xl.report.summary.steering import steering_finding
 
 
 def findings(cells: list[Cell], tables: dict[str, list[Row]]) -> list[Finding]:
@@ -18,11 +19,11 @@ def plain_summary(parts: list[Part]) -> str:
     for part in parts:
         paragraphs.append(part.title)
         for finding in part.findings:
-            answer = textwrap.fill(f"{finding.question} {finding.answer}", 100)
+            answer = textwrap.fill(f"{finding.question} {finding.answer} {finding.evidence}", 100)
             paragraphs.append("\n".join([answer, *map(_bullet, finding.details)]))
         if part.notes:
             paragraphs.append("\n".join(["Notes", *map(_bullet, part.notes)]))
-    return "\n\n".join(paragraphs)
+    return "\n\n".join([*paragraphs, "Square brackets hold 95% intervals."])
 
 
 def _bullet(text: str) -> str:

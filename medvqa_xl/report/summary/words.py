@@ -1,5 +1,6 @@
 """Phrases that the findings share."""
 
+from medvqa_xl.report.cells import distinct, grouped
 from medvqa_xl.report.content import ALL, Row
 
 
@@ -16,8 +17,11 @@ def p_value(p: float | None) -> str:
 
 def widest(rows: list[Row]) -> list[Row]:
     """The rows over all models and scenarios, which a table puts first."""
-    scope = [(row["model"], row.get("scenario")) for row in rows]
-    return [row for row, each in zip(rows, scope, strict=True) if each == scope[0]]
+    return next(iter(grouped(rows, lambda row: (row["model"], row["scenario"])).values()), [])
+
+
+def scope(rows: list[Row]) -> str:
+    return ", ".join(distinct(row["scenario"].upper() for row in rows if row["scenario"] != ALL))
 
 
 def narrower(rows: list[Row]) -> list[Row]:

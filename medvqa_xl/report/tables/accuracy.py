@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from dataset_builder.languages import ENGLISH, LANGUAGES
-from medvqa_xl.report.cells import ABLATION, STEERING, Cell, distinct, grouped
+from medvqa_xl.report.cells import ABLATION, STEERING, Cell, describe_setting, distinct, grouped
 from medvqa_xl.report.content import ALL, Row, Table, basis_of
 from medvqa_xl.study_files import BASELINE
 
@@ -39,6 +39,8 @@ def _with_gains(name: str, title: str, caption: str, cells: list[Cell], needed: 
         cells, lambda cell: (cell.model, cell.scenario, cell.label)
     ).items():
         row: Row = {"model": model, "scenario": scenario, "run": run}
+        if needed == ABLATION:
+            row["setting"] = describe_setting(same[0].setting) or None
         for cell in same:
             row[cell.language] = cell.accuracy
             before = baselines.get((model, scenario, cell.language))
@@ -60,7 +62,7 @@ def average_tables(cells: list[Cell], notes: list[str]) -> list[Table]:
     sets = ({ALL: everywhere} if everywhere else {}) | grouped(even, lambda cell: cell.scenario)
     by_scenario = [{"scenario": name} | _means(same) for name, same in sets.items()]
     rule = "each model, scenario and language weighs the same"
-    span = "Mean unsteered accuracy (%). The span is the best language less the worst."
+    span = "Mean unsteered accuracy (%). The span is the best language minus the worst."
     order = "Languages from best to worst, with their mean accuracy (%)."
     basis, ranks = basis_of(even, rule), list(map(_ranks, by_scenario))
     return [

@@ -4,6 +4,7 @@ from dataset_builder.languages import ENGLISH
 from medvqa_xl.report.cells import CHECK, CONTROL, RIVAL, STEERING, describe_setting, grouped
 from medvqa_xl.report.content import ALL, Basis, Row, Table, basis_of
 from medvqa_xl.report.effects import Pair, corrected, measure
+from medvqa_xl.report.statistics import POWER
 from medvqa_xl.study_files import FIXED, TUNED
 
 TEST = ["change", "change_p_holm", "change_detectable", "fixed", "broken"]
@@ -11,12 +12,13 @@ SPLIT = ["by_readability", "by_answers"]
 AGREEMENT = ["agreement_before", "agreement_after", "agreement", "agreement_p_holm"]
 METHOD = (
     "Brackets hold a paired 95% interval, clustered by group. "
-    "P-values are Holm-corrected over this table's rows."
+    "P-values are Holm-corrected over this table's rows. The smallest detectable change is the "
+    f"one found {POWER:.0%} of the time, before correction."
 )
 
 
 def gap_tables(pairs: list[Pair]) -> list[Table]:
-    caption = "Other languages less English. Broken answers are right in English only."
+    caption = "Other languages minus English. Broken answers are right in English only."
     tables = []
     for name, title, keys in (
         ("gaps", "Gap to English", ["model", "scenario"]),
@@ -36,7 +38,7 @@ def gain_tables(pairs: list[Pair]) -> list[Table]:
     pooled = _rows(pairs, [*keys, "role", "setting"])
     each = _rows(pairs, [*keys, "language"])
     gain = (
-        "Each run less the baseline, outside English. A gain is the sum of two parts: replies "
+        "Each run minus the baseline, outside English. A gain is the sum of two parts: replies "
         "that became readable or stopped being so, and readable answers that changed."
     )
     agreement = "How often the answer is readable and the one that the model gave in English (%)."
@@ -64,7 +66,7 @@ def head_to_head_table(gains: list[Pair]) -> Table:
         or (ours.after.run, other.after.run) == (TUNED, FIXED)
     ]
     keys = ["model", "scenario", "run", "against"]
-    caption = "Steering less each control and rival, and the tuned setting less the fixed one."
+    caption = "Steering minus each control and rival, and the tuned setting minus the fixed one."
     rows, shown = _rows(pairs, keys, totals=True), [*keys, *TEST, "agreement"]
     return _table("head-to-head", "Head to head", caption, pairs, rows, shown)
 
@@ -113,4 +115,4 @@ def _table(
 
 
 def basis_of_pairs(pairs: list[Pair]) -> Basis:
-    return basis_of([pair.after for pair in pairs], "each cell of a row weighs the same")
+    return basis_of([pair.after for pair in pairs], "cells weigh the same")
