@@ -1,6 +1,5 @@
 """Puts the tables, figures and findings together. Add a table or a figure here."""
 
-from dataset_builder.languages import ENGLISH
 from medvqa_xl.report import figures
 from medvqa_xl.report.cells import Cell, distinct, grouped
 from medvqa_xl.report.comparable import make_comparable
@@ -12,13 +11,10 @@ from medvqa_xl.report.figures.heat_maps import gain_heat_map, gap_heat_map
 from medvqa_xl.report.figures.overview import gains_figure, overview_figure
 from medvqa_xl.report.figures.states import state_blocks
 from medvqa_xl.report.summary import findings
+from medvqa_xl.report.summary.caveats import caveats
 from medvqa_xl.report.tables import accuracy, answers, effects
 from medvqa_xl.report.tables.significance import significance_table
 from medvqa_xl.report.tables.tuning import tuning_tables
-from medvqa_xl.study_files import BASELINE
-
-# Below this many groups, cluster-robust intervals tend to be too narrow.
-FEW_GROUPS = 20
 
 
 def make_parts(cells: list[Cell], notes: list[str]) -> list[Part]:
@@ -36,7 +32,7 @@ def make_parts(cells: list[Cell], notes: list[str]) -> list[Part]:
 def _part(cells: list[Cell], notes: list[str]) -> Part:
     cells = make_comparable(cells, notes)
     gains = gain_pairs(cells)
-    notes += _what_is_missing(cells, gains)
+    notes += caveats(cells, gains)
     sections = _sections(cells, gains, notes)
     tables = {b.name: b.rows for each in sections for b in each.blocks if isinstance(b, Table)}
     filled = [
@@ -96,27 +92,3 @@ def _sections(cells: list[Cell], gains: list[Pair], notes: list[str]) -> list[Se
         ],
     }
     return [Section(*names, list(filter(None, blocks))) for names, blocks in contents.items()]
-
-
-def _what_is_missing(cells: list[Cell], gains: list[Pair]) -> list[str]:
-    notes = []
-    if totals := distinct(str(cell.source) for cell in cells if cell.answers is None):
-        notes.append(
-            f"There are totals but no replies in {', '.join(totals)}. Intervals clustered by "
-            "group, answers fixed and broken, answer bias and examples need replies, from a study "
-            "or from lm_eval --log_samples."
-        )
-    paired = {pair.after for pair in gains}
-    alone = (c for c in cells if c.run != BASELINE and c.language != ENGLISH and c not in paired)
-    for (model, scenario, run), same in grouped(
-        alone, lambda cell: (cell.model, cell.scenario, cell.label)
-    ).items():
-        notes.append(
-            f"{run} of {model} on {scenario} has no baseline with the same settings in "
-            f"{', '.join(cell.language for cell in same)}, so no gain there. "
-            "Add a run with method=none."
-        )
-    groups = {c.scenario: c.answers["group"].nunique() for c in cells if c.answers is not None}
-    if few := [f"{scenario} has {n}" for scenario, n in groups.items() if n < FEW_GROUPS]:
-        notes.append(f"With under {FEW_GROUPS} groups, intervals are rough: {', '.join(few)}.")
-    return notes

@@ -2,11 +2,12 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import matplotlib
 import matplotlib.figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.typing import ColorType
 
 from dataset_builder.languages import ENGLISH, LANGUAGES
@@ -48,14 +49,18 @@ def colour_of(language: str) -> ColorType:
     return INK if language == ENGLISH else f"C{others.index(language)}"
 
 
-def short(model: str) -> str:
-    name = re.sub(r"^[^ (]*/", "", model)
+def short(model: str, rivals: Iterable[str] = ()) -> str:
+    """Without its owner or folder, unless that is what tells it from one of `rivals`."""
+    name, *others = (re.sub(r"^[^ (]*/", "", each) for each in distinct([model, *rivals]))
+    name = model if name in others else name
+    glyphs = get_font(findfont(FontProperties())).get_charmap()
+    name = "".join(letter if ord(letter) in glyphs else "?" for letter in name)
     return name if len(name) <= 44 else f"{name[:24]}…{name[-19:]}"
 
 
 def row_label(cells: list[Cell], model: str, scenario: str) -> str:
-    several = len({cell.model for cell in cells}) > 1
-    return f"{short(model)}  {scenario.upper()}" if several else scenario.upper()
+    models = distinct(cell.model for cell in cells)
+    return f"{short(model, models)}  {scenario.upper()}" if len(models) > 1 else scenario.upper()
 
 
 def titled(cells: list[Cell], title: str) -> str:

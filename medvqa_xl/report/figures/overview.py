@@ -27,7 +27,9 @@ def _overview(cells: list[Cell], gains: list[Pair], narrow: bool) -> bytes:
     steered = grouped((p for p in gains if p.after.role == STEERING), lambda p: p.after.label)
     title = titled(cells, "accuracy in English and in the other languages")
     height = (2.4 if narrow else 1.3) + len(sets) * (0.4 if len(sets) < 7 else 0.2)
-    figure = canvas(4.4 if narrow else 10, height, title, cells[0].synthetic)
+    names = [row_label(cells, *key) for key in sets]
+    width = max(4.4, 2.4 + 0.075 * max(map(len, names))) if narrow else 10
+    figure = canvas(width, height, title, cells[0].synthetic)
     axes = figure.subplots()
 
     def mark(y: int, values: list[float], label: str, **look: Any) -> None:
@@ -51,7 +53,7 @@ def _overview(cells: list[Cell], gains: list[Pair], narrow: bool) -> bytes:
         mark(y, floor, "Always the commonest answer", marker="|", color="#b3261e", markersize=16)
     left, right = axes.get_xlim()
     axes.set(xlim=(max(0, left - 5), min(100, right + 5)), xlabel="Accuracy (%)")
-    _label_rows(axes, [row_label(cells, *key) for key in sets])
+    _label_rows(axes, names)
     lines, labels = axes.get_legend_handles_labels()
     once = dict(zip(labels, lines, strict=True))
     columns = 1 if narrow else 5 if len(once) <= 5 else 2

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from dataset_builder.errors import MedVqaError
 from dataset_builder.items import tidy
 from dataset_builder.languages import LANGUAGES, Language
 from dataset_builder.scenarios import DEMO, SCENARIOS, Scenario
-from medvqa_xl.report.cells import Cell
+from medvqa_xl.report.cells import Cell, distinct
 from medvqa_xl.study_files import BASELINE
 
 KEYS = ("model", "scenario", "language")
@@ -21,38 +22,44 @@ PERCENTAGE = re.compile(r"\+?(\d*[.,]?\d+(?:e[+-]?\d+)?) ?%?", re.IGNORECASE)
 
 def read_accuracy_table(file: Path, notes: list[str]) -> list[Cell]:
     cells: list[Cell] = []
-    empty, has_percent_sign = [], False
+    empty = []
+    highest_bare = dict.fromkeys(SCORES, 0.0)  # Of the numbers without a percent sign.
     for line, row in _rows(file):
-        try:
-            for column in (name for name in SCORES if name in row):
-                if row[column].lower() in NOT_MEASURED:
-                    empty.append(str(line))
-                else:
-                    cells.append(_cell(file, row, column))
-                    has_percent_sign |= "%" in row[column]
-        except ValueError as error:
-            raise MedVqaError(f"{file}, line {line}: {error}") from error
+        for column in (name for name in SCORES if name in row):
+            if row[column].lower() in NOT_MEASURED:
+                empty.append(str(line))
+                continue
+            try:
+                cells.append(_cell(file, row, column))
+            except ValueError as error:
+                raise MedVqaError(f"{file}, line {line}: {error}") from error
+            if "%" not in row[column]:
+                highest_bare[column] = max(highest_bare[column], cells[-1].accuracy)
     if not cells:
         raise MedVqaError(f"{file} has no scores. Add a row for each model, scenario and language.")
-    if not has_percent_sign and 0 < max(cell.accuracy for cell in cells) <= 1:
+    if doubtful := [column for column, highest in highest_bare.items() if 0 < highest <= 1]:
         raise MedVqaError(
-            f"No score in {file} is above 1, so they may be shares. Write 0.62 as 62 or as 62%."
+            f"The numbers under {doubtful[0]} in {file} are at most 1, so they may be shares. "
+            "Write 0.62 as 62 or as 62%."
         )
     if empty:
-        notes.append(f"{file} lacks a score, which was left out, on line {', '.join(empty)}.")
+        lines = ", ".join(distinct(empty))
+        notes.append(f"{file} lacks a score, which was left out, on line {lines}.")
     return cells
 
 
 def _rows(file: Path) -> Iterator[tuple[int, dict[str, str]]]:
     try:
-        lines = file.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        text = unicodedata.normalize("NFKC", file.read_text(encoding="utf-8-sig"))
+        lines = text.splitlines(keepends=True)
         start, delimiter, header = _find_header(file, lines)
         reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
         records = [(start + reader.line_num, list(map(tidy, values))) for values in reader]
     except (UnicodeDecodeError, csv.Error) as error:
         raise MedVqaError(f"{file} is not UTF-8 text. Save it as CSV UTF-8.") from error
     for line, values in records:
-        if not any(values) or values[0].startswith("#") or list(map(_name, values)) == header:
+        is_comment = any(values) and values[0].startswith("#") and not any(values[1:])
+        if not any(values) or is_comment or list(map(_name, values)) == header:
             continue
         if any(values[len(header) :]):
             raise MedVqaError(
@@ -79,7 +86,7 @@ def _find_header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _name(heading: str) -> str:
-    return heading.lower().strip(" \u00a0#%()[]")  # As in "Accuracy (%)".
+    return heading.lower().strip(" #%()[]")  # As in "Accuracy (%)".
 
 
 def _cell(file: Path, row: dict[str, str], column: str) -> Cell:

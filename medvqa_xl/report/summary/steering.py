@@ -12,7 +12,7 @@ from medvqa_xl.study_files import FIXED, TUNED
 
 QUESTION = "Does steering help?"
 NAMES = {
-    FIXED: "the paper's setting",
+    FIXED: "the paper's fixed setting",
     TUNED: "the tuned setting",
     "xlrepe": "XLRepE",
     "steered": "steering",
