@@ -74,6 +74,7 @@ class _Reader:
         self.bare = re.compile(rf"{option}(?P<label>{any_label})[).。]* ?{closing}[.。]?")
         self.announced = re.compile(rf"(?i:{cue}) ?:?\s?{option}(?P<label>{capital}){label_end}")
         self.listed = re.compile(rf"(?m)^(?:- )?{option}(?P<label>{capital})(?:$|[).:、]| [-–—] )")
+        self.option_line = re.compile(rf"(?m)^(?:- )?{option}{capital}[).:、] .*(?<!:)$(?=\n)")
         self.run_of_labels = re.compile(rf"(?<!\w){capital}\)? ?[,/、] ?\(?{capital}(?!\w)")
 
     def without_echo(self, text: str) -> str:
@@ -99,7 +100,10 @@ class _Reader:
     def letter(self, text: str, options: Sequence[str]) -> str | None:
         first_line = text.partition("\n")[0]
         bare = self.bare.fullmatch(first_line)
-        announced = [match["label"] for match in self.announced.finditer(text)]
+        # An option that ends in "is" does not announce the one on the next line.
+        announced = [
+            m["label"] for m in self.announced.finditer(self.option_line.sub(r"\g<0>.", text))
+        ]
         listed = [match["label"] for match in self.listed.finditer(text)]
         if self.run_of_labels.search(first_line):
             return None

@@ -2,17 +2,20 @@
 
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.languages import ENGLISH, LANGUAGES, get_language
 from dataset_builder.scenarios import BENCHMARK, DEMO, get_scenario
+from medvqa_xl.study.plan import EXTRAS, MAX_GEN_TOKS, Criterion, Plan
 
+T = TypeVar("T")
 app = typer.Typer(
-    help="Build the MedVQA-XL benchmark and calibrate XLRepE. Score models with lm_eval.",
+    help="Build the MedVQA-XL benchmark, study a model and report on it. See also lm_eval.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -26,6 +29,12 @@ ModelArgs = Annotated[
         help="As for lm_eval --model hf-steered: pretrained=ID, then layer= and image settings.",
     ),
 ]
+Scenarios = Annotated[
+    str | None, typer.Option(help="Comma-separated.", show_default="all that are built")
+]
+Languages = Annotated[str, typer.Option(help="Comma-separated.")]
+Device = Annotated[str | None, typer.Option(show_default="a GPU if there is one")]
+ALL_LANGUAGES = ",".join(LANGUAGES)
 DEMO_MODEL = "pretrained=HuggingFaceTB/SmolVLM-256M-Instruct,do_image_splitting=False"
 
 
@@ -33,7 +42,22 @@ def _names(listed: str) -> list[str]:
     return list(dict.fromkeys(listed.lower().replace(",", " ").split()))
 
 
-def _scenarios(listed: str) -> list[str]:
+def _targets(listed: str) -> list[str]:
+    return [get_language(code).code for code in _names(listed) if code != ENGLISH]
+
+
+def _numbers(kind: Callable[[str], T], listed: str, option: str) -> tuple[T, ...]:
+    try:
+        return tuple(map(kind, _names(listed)))
+    except ValueError as error:
+        raise MedVqaError(f"{option} takes numbers, separated by commas: {error}.") from error
+
+
+def _scenarios(listed: str | None) -> list[str]:
+    if listed is None:
+        from lmeval_tasks.dataset import built_scenarios
+
+        return built_scenarios()
     names = [code for name in _names(listed) for code in (DEMO if name == "demo" else [name])]
     return [get_scenario(name).code for name in names]
 
@@ -94,18 +118,13 @@ def check(
 @app.command()
 def calibrate(
     model_args: ModelArgs,
-    scenarios: Annotated[
-        str | None, typer.Option(help="Comma-separated.", show_default="all that are built")
-    ] = None,
-    languages: Annotated[str, typer.Option(help="Comma-separated.")] = ",".join(LANGUAGES),
+    scenarios: Scenarios = None,
+    languages: Languages = ALL_LANGUAGES,
     out: Annotated[Path | None, typer.Option(help="Also write a file for vectors=.")] = None,
-    device: Annotated[str | None, typer.Option(show_default="a GPU if there is one")] = None,
+    device: Device = None,
 ) -> None:
     """Make and cache steering vectors now, which hf-steered would otherwise do on first use."""
-    from lmeval_tasks.dataset import built_scenarios
-
-    targets = [get_language(code).code for code in _names(languages) if code != ENGLISH]
-    codes = _scenarios(scenarios) if scenarios else built_scenarios()
+    targets, codes = _targets(languages), _scenarios(scenarios)
     if not targets or not codes:
         raise MedVqaError(
             "Name a scenario and a language other than English, which is never steered."
@@ -126,6 +145,51 @@ def calibrate(
 
 
 @app.command()
+def study(
+    model: Annotated[str, typer.Option(help="A Hub id or a folder.")],
+    out: Annotated[Path, typer.Option(help="The study's folder. Name it again to resume.")],
+    model_args: Annotated[
+        str,
+        typer.Option(
+            "--model-args",
+            "--model_args",
+            help="As for hf-steered. layer= and strength= give the fixed setting.",
+        ),
+    ] = "",
+    scenarios: Scenarios = None,
+    languages: Languages = ALL_LANGUAGES,
+    methods: Annotated[
+        str, typer.Option(help="Besides baseline, fixed and tuned. Comma-separated, or none.")
+    ] = ",".join(EXTRAS),
+    criterion: Annotated[Criterion, typer.Option(help="What tuning maximises.")] = "accuracy",
+    layers: Annotated[str, typer.Option(help="To try.", show_default="the whole depth")] = "",
+    strengths: Annotated[str, typer.Option(help="To try.", show_default="0.06 to 1")] = "",
+    limit: Annotated[int | None, typer.Option(min=1, help="Items of each half.")] = None,
+    max_gen_toks: Annotated[int, typer.Option(min=1, help="Tokens of a reply.")] = MAX_GEN_TOKS,
+    device: Device = None,
+) -> None:
+    """Calibrate, tune, test every method and write the report."""
+    from lm_eval.utils import simple_parse_args_string
+
+    plan = Plan(
+        out.expanduser(),
+        simple_parse_args_string(model_args) | {"pretrained": model},
+        _scenarios(scenarios),
+        _targets(languages),
+        tuple(name for name in _names(methods) if name != "none"),
+        criterion,
+        _numbers(int, layers, "--layers"),
+        _numbers(float, strengths, "--strengths"),
+        limit,
+        max_gen_toks,
+        device,
+    )
+    from medvqa_xl.study.run import run_study
+
+    print(run_study(plan))
+
+
+@app.command()
 def report(
     paths: Annotated[
         list[Path], typer.Argument(help="Study folders, lm_eval output, or CSV accuracy tables.")
@@ -139,11 +203,14 @@ def report(
 
 
 @app.command()
-def demo(model_args: ModelArgs = DEMO_MODEL) -> None:
-    """Score a small model on drawn images, with and without steering."""
+def demo(
+    model_args: ModelArgs = DEMO_MODEL,
+    out: Annotated[Path, typer.Option(help="The report's folder.")] = Path("demo-report"),
+) -> None:
+    """Run a small study of a small model on drawn images, and write its report."""
     from medvqa_xl.demo import run_demo
 
-    print(run_demo(model_args))
+    print(run_demo(model_args, out))
 
 
 def main() -> None:

@@ -1,48 +1,25 @@
-"""Baseline and steered scores on the synthetic demo set."""
+"""A small study on the synthetic demo set."""
 
-import logging
-from typing import Any
+import shutil
+from pathlib import Path
 
-from lm_eval import simple_evaluate
-from lm_eval.tasks import TaskManager
-from tabulate import tabulate
+from lm_eval.utils import simple_parse_args_string
 
-from dataset_builder.languages import LANGUAGES
-from dataset_builder.scenarios import DEMO
-from lmeval_tasks.generate_yaml import task_name
-from lmeval_tasks.registration import TASK_FOLDER
-from steering.harness import SteeredModel
+from dataset_builder.files import cache_folder
+from dataset_builder.languages import ENGLISH, LANGUAGES
+from medvqa_xl.report import write_report
+from medvqa_xl.study.plan import Plan
+from medvqa_xl.study.run import run_scenarios
 
-METRICS = {"acc": "Accuracy", "unreadable": "Unreadable replies"}
+SCENARIOS = ["demo_pr"]
 
 
-def run_demo(model_args: str) -> str:
-    logging.getLogger("lm_eval").setLevel(logging.ERROR)
-    model = SteeredModel.create_from_arg_string(model_args)
-    tasks = TaskManager(include_path=TASK_FOLDER, include_defaults=False)
-    runs = {}
-    for name, method in (("baseline", "none"), ("steered", model.method)):
-        model.method = method
-        results = simple_evaluate(
-            model, tasks=[task_name("demo")], task_manager=tasks, log_samples=False
-        )
-        runs[name] = results["results"]
-    items = results["n-samples"][task_name(next(iter(DEMO)), "en")]["effective"]
-    heading = (
-        f"SYNTHETIC DEMO: drawn phantoms, {items} test items a cell. Not a medical result.\n"
-        f"{model.model.name}, layer {model.model.layer}, strength {model.strength}"
-    )
-    return "\n\n".join(["", heading, *(_table(runs, metric) for metric in METRICS)])
-
-
-def _table(runs: dict[str, Any], metric: str) -> str:
-    rows = [
-        [
-            scenario,
-            name,
-            *(100 * run[task_name(scenario, code)][f"{metric},none"] for code in LANGUAGES),
-        ]
-        for scenario in DEMO
-        for name, run in runs.items()
-    ]
-    return str(tabulate(rows, [f"{METRICS[metric]} (%)", "", *LANGUAGES], floatfmt=".1f"))
+def run_demo(model_args: str, out: Path) -> str:
+    folder = cache_folder("demo")
+    shutil.rmtree(folder)  # The last demo may have been of another model.
+    arguments = simple_parse_args_string(model_args)
+    arguments.pop("method", None)
+    targets = [code for code in LANGUAGES if code != ENGLISH]
+    run_scenarios(Plan(folder, arguments, SCENARIOS, targets, strengths=(0.1, 0.5)))
+    heading = "SYNTHETIC DEMO: a few drawn phantoms. Not a medical result."
+    return f"\n{heading}\n\n{write_report([folder], out)}"

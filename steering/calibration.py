@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.files import cache_folder
@@ -16,7 +17,7 @@ from lmeval_tasks.dataset import open_scenario
 from lmeval_tasks.prompts import prompt_for, prompt_version
 from steering.chat import make_prompt
 from steering.engine import Engine, Job, Wanted
-from steering.equations import fit
+from steering.equations import Vectors, fit
 from steering.model import VisionModel
 from steering.vector_files import Calibrated, Cell, Origin, load_vectors, save_vectors
 
@@ -57,30 +58,57 @@ def calibrate(engine: Engine, cells: Iterable[Cell]) -> dict[Cell, Calibrated]:
 
 
 def _measure(engine: Engine, origins: dict[Cell, Origin]) -> dict[Cell, Calibrated]:
-    """All cells in one pass, so that each image is read once."""
-    needed = sorted({*origins, *(Cell(cell.scenario, ENGLISH) for cell in origins)})
-    rows_of = {
-        cell: open_scenario(cell.scenario).rows(CALIBRATION, cell.language) for cell in needed
+    half = CalibrationHalf(engine, origins, (engine.model.layer,))
+    return {
+        cell: Calibrated(half.vectors(cell, origin.layer), origin)
+        for cell, origin in origins.items()
     }
-    rows = [row for each in rows_of.values() for row in each]
-    jobs = [Job(make_prompt(engine.model, prompt_for(row), row)) for row in rows]
-    outcomes = engine.run(jobs, Wanted(state_layers=(engine.model.layer,)), "Calibrating")
-    states = torch.cat([outcome.states for outcome in outcomes])
-    states_of = dict(
-        zip(needed, states.split([len(each) for each in rows_of.values()]), strict=True)
-    )
 
-    calibrated = {}
-    for cell, origin in origins.items():
-        english = Cell(cell.scenario, ENGLISH)
-        if _ids(rows_of[cell]) != _ids(rows_of[english]):
-            raise MedVqaError(
-                f"The calibration rows of {cell} are not those of {english}, so they cannot be "
-                "paired. Run `medvqa-xl build` again."
-            )
-        labels = [row["anatomy"] for row in rows_of[cell]], [row["factor"] for row in rows_of[cell]]
-        calibrated[cell] = Calibrated(fit(states_of[english], states_of[cell], labels), origin)
-    return calibrated
+
+class CalibrationHalf:
+    """The cells' calibration rows and their English, with the states at some layers."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        cells: Iterable[Cell],
+        layers: tuple[int, ...],
+        limit: int | None = None,
+        keep_in: Path | None = None,
+        title: str = "Calibrating",
+    ) -> None:
+        self.layers = layers
+        self.rows = {
+            cell: open_scenario(cell.scenario).rows(CALIBRATION, cell.language)[:limit]
+            for cell in sorted({each for cell in cells for each in (cell, cell.english)})
+        }
+        for cell, rows in self.rows.items():
+            if _ids(rows) != _ids(self.rows[cell.english]):
+                raise MedVqaError(
+                    f"The calibration rows of {cell} are not those of {cell.english}, so they "
+                    "cannot be paired. Run `medvqa-xl build` again."
+                )
+        # All cells in one pass, so that each image is read once.
+        rows = [row for each in self.rows.values() for row in each]
+        jobs = [Job(make_prompt(engine.model, prompt_for(row), row)) for row in rows]
+        outcomes = engine.run(jobs, Wanted(state_layers=layers), title, keep_in)
+        states = torch.stack([outcome.states for outcome in outcomes])
+        self._states = dict(
+            zip(self.rows, states.split([*map(len, self.rows.values())]), strict=True)
+        )
+
+    def pair(self, cell: Cell, layer: int) -> tuple[Tensor, Tensor]:
+        """The items' states in English, and in the cell's language."""
+        depth = self.layers.index(layer)
+        return self._states[cell.english][:, depth], self._states[cell][:, depth]
+
+    def vectors(self, cell: Cell, layer: int, items: list[int] | None = None) -> Vectors:
+        """From the items at those positions, or from all."""
+        items = items or list(range(len(self.rows[cell])))
+        rows = [self.rows[cell][item] for item in items]
+        english, target = self.pair(cell, layer)
+        labels = [row["anatomy"] for row in rows], [row["factor"] for row in rows]
+        return fit(english[items], target[items], labels)
 
 
 def _ids(rows: list[Row]) -> list[str]:

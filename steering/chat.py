@@ -14,6 +14,8 @@ from steering.model import VisionModel
 class ChatText(str):
     """Text that has been through the chat template, and must not go through it again."""
 
+    messages: Sequence[dict[str, str]]  # What it was made from.
+
 
 class Prompt(NamedTuple):
     text: ChatText
@@ -25,11 +27,13 @@ def render_chat(model: VisionModel, messages: Sequence[dict[str, str]]) -> ChatT
     # transformers complains, for every prompt, of a variable that the template does not use.
     can_think = "enable_thinking" in str(model.processor.chat_template)
     thinking = {"enable_thinking": False} if can_think else {}
-    return ChatText(
+    text = ChatText(
         model.processor.apply_chat_template(
             turns, add_generation_prompt=True, tokenize=False, **thinking
         )
     )
+    text.messages = [dict(each) for each in messages]
+    return text
 
 
 def _parts(content: str) -> list[dict[str, str]]:

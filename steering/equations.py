@@ -1,6 +1,6 @@
 """XLRepE's arithmetic (arXiv 2608.22363, equations 2 to 9), in float32."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -42,15 +42,23 @@ def fit(english: Tensor, target: Tensor, labels: Sequence[Sequence[str]]) -> Vec
     return Vectors(language=shifts.mean(0), factors=tuple(factors))  # (3)
 
 
-def steer(states: Tensor, vectors: Vectors, strength: float) -> Tensor:
-    """Hidden states, moved towards English with their norms, type and device kept."""
+def medical_vector(hidden: Tensor, vectors: Vectors) -> Tensor:
+    shifts = []
+    for factor in vectors.factors:
+        nearest = (hidden @ normalize(factor.centroids.to(hidden), dim=-1).T).argmax(-1)  # (6)
+        shifts.append(factor.shifts.to(hidden)[nearest])  # (7)
+    return torch.stack(shifts).mean(0)
+
+
+def whole_vector(hidden: Tensor, vectors: Vectors) -> Tensor:
+    return vectors.language.to(hidden) + medical_vector(hidden, vectors)  # (8)
+
+
+def move(states: Tensor, vector_for: Callable[[Tensor], Tensor], strength: float) -> Tensor:
+    """Hidden states, moved along their vectors with their norms, type and device kept."""
     if strength == 0:
         return states  # Renormalising would still change the last bits.
     hidden = states.float()
-    medical = []
-    for factor in vectors.factors:
-        nearest = (hidden @ normalize(factor.centroids.to(hidden), dim=-1).T).argmax(-1)  # (6)
-        medical.append(factor.shifts.to(hidden)[nearest])  # (7)
-    vector = vectors.language.to(hidden) + torch.stack(medical).mean(0)  # (8)
+    moved = hidden + strength * vector_for(hidden).to(hidden)
     norms: Tensor = hidden.norm(dim=-1, keepdim=True)
-    return (norms * normalize(hidden + strength * vector, dim=-1)).to(states)  # (9)
+    return (norms * normalize(moved, dim=-1)).to(states)  # (9)

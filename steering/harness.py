@@ -3,7 +3,6 @@
 import logging
 import math
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -13,20 +12,21 @@ from lm_eval.api.model import LM, CachingLM
 from torch import Tensor
 
 from dataset_builder.errors import MedVqaError
+from dataset_builder.files import cache_folder
 from dataset_builder.items import short_digest
-from dataset_builder.languages import ENGLISH
-from steering.calibration import calibrate
+from dataset_builder.parquet import digest_rows
+from steering.calibration import CalibrationHalf, calibrate
 from steering.chat import render_chat
-from steering.engine import Edit, Engine, Job, Ranks, Wanted
-from steering.equations import steer
+from steering.engine import Engine, Ranks
+from steering.equations import Vectors
 from steering.given_vectors import GivenVectors
+from steering.methods import METHODS, STATE_METHODS, Context
 from steering.model import VisionModel
-from steering.requests import foreign_task, read_request
+from steering.requests import Request, foreign_task, read_request
 from steering.vector_files import Calibrated, Cell, vectors_digest
 
 logger = logging.getLogger(__name__)
 
-METHODS = ("xlrepe", "none")
 DEFAULT_STRENGTH = 0.1
 
 
@@ -59,7 +59,9 @@ class SteeredModel(LM):  # type: ignore[misc]
             raise MedVqaError(f"batch_tokens={batch_tokens} is not a whole number above 0.")
 
         self.given = None
-        if vectors is not None and self.method != "none":
+        if vectors is not None and self.method == "ridge":
+            raise MedVqaError("A vectors file holds no ridge map. Leave out vectors=.")
+        if vectors is not None and self.method in STATE_METHODS:
             self.given = GivenVectors(Path(str(vectors)).expanduser(), layer)
             layer = self.given.layer
         device = Ranks().device(model_settings.pop("device", None))
@@ -77,40 +79,41 @@ class SteeredModel(LM):  # type: ignore[misc]
     def generate_until(self, requests: list[Instance]) -> list[str]:
         own = [read_request(self.model, request) for request in requests]
         # The harness deals rows out one by one. Pooled and dealt by image, each is read once.
-        everyone = [each for some in self.engine.ranks.gather(own) for each in some]
-        edits = self._edits({request.cell for request in everyone})
-        replies = {}
-        for max_tokens in sorted({request.max_tokens for request in everyone}):
-            chosen = [request for request in everyone if request.max_tokens == max_tokens]
-            jobs = [Job(request.prompt, (edits.get(request.cell),)) for request in chosen]
-            outcomes = self.engine.run(jobs, Wanted(max_tokens), "Answering", self.reply_cache)
-            for request, outcome in zip(chosen, outcomes, strict=True):
-                replies[request] = request.cut_at_stops(outcome.replies[0])
+        shares = self.engine.ranks.gather(own)
+        everyone = [request for share in shares for request in share]
+        self.used_vectors = {}
+        context = Context(
+            self.engine,
+            self.model.layer,
+            self.strength,
+            self._vectors,
+            self._half,
+            self.reply_cache,
+        )
+        jobs = METHODS[self.method](context, [request.question for request in everyone])
+        limits = [request.max_tokens for request in everyone]
+        replies = self.engine.reply(jobs, limits, "Answering", self.reply_cache)
+        own_replies = replies[sum(map(len, shares[: self.rank])) :][: len(own)]
 
         # To log an image object, the harness would decode it, keep it and encode it as PNG.
         for request, read in zip(requests, own, strict=True):
-            request.args[2]["visual"] = [short_digest(image) for image in read.prompt.images]
-        return [replies[request] for request in own]
+            request.args[2]["visual"] = list(map(short_digest, read.question.prompt.images))
+        return list(map(Request.cut_at_stops, own, own_replies))
 
-    def _edits(self, cells: set[Cell]) -> dict[Cell, Edit]:
-        steered = sorted(cell for cell in cells if cell.language != ENGLISH)
-        if self.method == "none":
-            self.used_vectors = {}
-        elif self.given:
-            self.used_vectors = self.given.select(self.model, steered)
+    def _vectors(self, cells: list[Cell]) -> dict[Cell, Vectors]:
+        if self.given:
+            self.used_vectors = self.given.select(self.model, cells)
         else:
-            self.used_vectors = calibrate(self.engine, steered)
-        return {
-            cell: Edit(
-                self.model.layer,
-                f"{self.method} {self.strength} {vectors_digest(vectors)}",
-                partial(steer, vectors=vectors, strength=self.strength),
-            )
-            for cell, (vectors, _) in self.used_vectors.items()
-        }
+            self.used_vectors = calibrate(self.engine, cells)
+        return {cell: vectors for cell, (vectors, _) in self.used_vectors.items()}
+
+    def _half(self, cells: list[Cell]) -> CalibrationHalf:
+        name = f"{digest_rows(self.model.identity())}-{self.model.layer}-{self.rank}.jsonl"
+        keep_in = cache_folder("states") / name
+        return CalibrationHalf(self.engine, cells, (self.model.layer,), keep_in=keep_in)
 
     def _steering_record(self) -> dict[str, Any]:
-        if self.method == "none":
+        if self.method not in STATE_METHODS:
             return {"method": self.method}
         return {
             "method": self.method,

@@ -7,14 +7,13 @@ from lm_eval.models.utils import normalize_gen_kwargs
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.items import Row
-from steering.chat import Prompt, make_prompt
+from steering.chat import make_prompt
+from steering.methods import Question
 from steering.model import VisionModel
-from steering.vector_files import Cell
 
 
 class Request(NamedTuple):
-    cell: Cell
-    prompt: Prompt
+    question: Question
     max_tokens: int
     stops: tuple[str, ...]
 
@@ -36,8 +35,9 @@ def read_request(model: VisionModel, request: Instance) -> Request:
             f"hf-steered decodes greedily and cannot use {gen_kwargs}. In --gen_kwargs, give only "
             "max_gen_toks (1 or more) and until."
         )
-    cell = Cell(row["scenario"], row["language"])
-    return Request(cell, make_prompt(model, text, row), max_tokens, tuple(filter(None, stops)))
+    return Request(
+        Question(row, make_prompt(model, text, row)), max_tokens, tuple(filter(None, stops))
+    )
 
 
 def foreign_task(request: Instance) -> MedVqaError:

@@ -12,6 +12,7 @@ from torch import Tensor
 from dataset_builder.errors import MedVqaError
 from dataset_builder.files import atomic_path
 from dataset_builder.items import short_digest
+from dataset_builder.languages import ENGLISH
 from steering.equations import FACTORS, FactorVectors, Vectors
 
 FORMAT_VERSION = 1
@@ -21,6 +22,10 @@ METADATA_KEY = "medvqa_xl"
 class Cell(NamedTuple):
     scenario: str
     language: str
+
+    @property
+    def english(self) -> "Cell":
+        return Cell(self.scenario, ENGLISH)
 
     def __str__(self) -> str:
         return f"{self.scenario}/{self.language}"

@@ -10,19 +10,27 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from lmeval_tasks.prompts import prompt_for
 
 
-def steer(hidden, english, target, labels, strength):
-    """The paper's equations 2 to 9, in float64."""
+def parts(hidden, english, target, labels):
+    """The language vector and the medical vector of the paper's equations 2 to 7, in float64."""
     hidden, english, target = (np.asarray(each, np.float64) for each in (hidden, english, target))
     delta = english - target
-    vector = delta.mean(axis=0)
+    medical = 0
     for factor in map(np.array, labels):
         cosine = {}
         for value in set(factor):
             centroid = target[factor == value].mean(axis=0)
             cosine[value] = hidden @ centroid / np.linalg.norm(hidden) / np.linalg.norm(centroid)
-        vector = vector + 0.5 * delta[factor == max(cosine, key=cosine.get)].mean(axis=0)
-    moved = hidden + strength * vector
+        medical = medical + 0.5 * delta[factor == max(cosine, key=cosine.get)].mean(axis=0)
+    return delta.mean(axis=0), medical
+
+
+def move(hidden, vector, strength):
+    moved = hidden + strength * np.asarray(vector, np.float64)
     return np.linalg.norm(hidden) * moved / np.linalg.norm(moved)
+
+
+def steer(hidden, english, target, labels, strength):
+    return move(hidden, sum(parts(hidden, english, target, labels)), strength)
 
 
 class PlainModel:
@@ -33,9 +41,12 @@ class PlainModel:
         self.layer = self.model.get_decoder().layers[layer]
 
     def inputs(self, row):
+        """A row with `text` is asked just that."""
         images = [PIL.Image.open(io.BytesIO(image["bytes"])) for image in row["images"]]
         content = [{"type": "image", "image": image} for image in images]
-        content.append({"type": "text", "text": prompt_for(row).replace("<image>", "")})
+        content.append(
+            {"type": "text", "text": row.get("text") or prompt_for(row).replace("<image>", "")}
+        )
         return self.processor.apply_chat_template(
             [{"role": "user", "content": content}],
             add_generation_prompt=True,
@@ -53,11 +64,15 @@ class PlainModel:
             self.model(**self.inputs(row))
         return seen[0].numpy()
 
-    def steering(self, english_rows, target_rows, strength):
+    def calibration(self, english_rows, target_rows):
         english = [self.state(row) for row in english_rows]
         target = [self.state(row) for row in target_rows]
         labels = [[row[column] for row in target_rows] for column in ("anatomy", "factor")]
-        return lambda hidden: steer(hidden, english, target, labels, strength)
+        return english, target, labels
+
+    def steering(self, english_rows, target_rows, strength):
+        calibration = self.calibration(english_rows, target_rows)
+        return lambda hidden: steer(hidden, *calibration, strength)
 
     def reply(self, row, max_tokens, steering=None):
         def hook(_, __, output):

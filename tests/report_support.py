@@ -11,7 +11,7 @@ from unittest.mock import patch
 import numpy as np
 
 from medvqa_xl import cli
-from medvqa_xl.study_files import (
+from medvqa_xl.study.files import (
     CurvePoint,
     Reply,
     RunSetting,

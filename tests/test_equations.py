@@ -5,7 +5,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steering.equations import fit, steer
+from steering.equations import fit, move, whole_vector
+
+
+def steer(states, vectors, strength):
+    return move(states, lambda hidden: whole_vector(hidden, vectors), strength)
 
 
 def calibration(seed, items=24, width=16):

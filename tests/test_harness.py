@@ -170,7 +170,7 @@ def test_overflowing_states_are_never_saved(tiny, empty_cache):
         ("layer=4", {}, "from 0 to 3"),
         ("layer=-1", {}, "from 0 to 3"),
         ("layer=1.5", {}, "whole number"),
-        ("method=repe", {}, "xlrepe, none"),
+        ("method=repe", {}, "xlrepe, language, medical"),
         ("strength=high", {}, "not a number"),
         ("strength=nan", {}, "not a number"),
         ("strenght=0.2", {}, "Unknown setting: strenght"),
@@ -219,15 +219,6 @@ def test_a_model_that_cannot_be_had_gets_one_message():
     assert "Cannot load the model" in error_of(
         run("medvqa-xl", "calibrate", *arguments, HF_HUB_OFFLINE=1)
     )
-
-
-def test_the_demo_prints_both_runs_marked_synthetic(tiny):
-    result = run("medvqa-xl", "demo", "--model_args", f"pretrained={tiny()}")
-    assert result.returncode == 0, result.stderr
-    assert "SYNTHETIC" in result.stdout
-    lines = [line.split() for line in result.stdout.splitlines() if line.startswith("demo_")]
-    assert [line[1] for line in lines] == ["baseline", "steered"] * 8
-    assert {len(line) for line in lines} == {10}
 
 
 def test_truncated_weights_get_one_message(tiny, tmp_path):

@@ -22,7 +22,7 @@ from report_support import (
 from scipy import stats
 from support import run
 
-from medvqa_xl.study_files import RunSetting
+from medvqa_xl.study.files import RunSetting
 
 ITEMS = made_up_items()
 ENGLISH = {item["id"]: item for item in ITEMS if item["language"] == "en"}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from math import log
+from math import inf, log
 from pathlib import Path
 
 from dataset_builder.build import collect_items, translate_items
@@ -24,12 +24,13 @@ def _test_half(scenario: str) -> list[Item]:
     return [item for item in collect_items([scenario])[0] if item.split == TEST]
 
 
-def typical_groups(scenario: str, count: int, seed: int) -> list[Item]:
+def typical_groups(scenario: str, count: int, seed: int, most_images: float = inf) -> list[Item]:
     """Of seeded draws, the one most like the half in questions an image and in text length."""
     items, chance = _test_half(scenario), random.Random(seed)
     groups = sorted({item.group for item in items})
     draws = [set(chance.sample(groups, count)) for _ in range(DRAWS)]
     samples = [[item for item in items if item.group in draw] for draw in draws]
+    samples = [each for each in samples if sum(len(item.images) for item in each) <= most_images]
     whole = _shape(items)
     return min(
         samples,

@@ -49,7 +49,11 @@ def compare(
         flips = {} if ours.device.type == "cpu" else {"Flips": _flips(ours, tasks, steered)}
 
     requests = [read_request(ours.model, request) for request in steered.requests]
-    work = [request.prompt for request in requests], steered.replies, requests[0].max_tokens
+    work = (
+        [request.question.prompt for request in requests],
+        steered.replies,
+        requests[0].max_tokens,
+    )
     floors = [floor_seconds(ours.model, each, *work) for each in (stock.model, ours.model.network)]
     same = sum(a == b for a, b in zip(unsteered.replies, theirs.replies, strict=True))
     return {
@@ -89,6 +93,7 @@ def main() -> None:
     parser.add_argument("--one-tile", action="store_true", help="do_image_splitting=False")
     parser.add_argument("--scenarios", nargs="+", default=["pr", "aar", "siu", "vti", SINGLE])
     parser.add_argument("--groups", type=int, default=4, help="image groups a scenario")
+    parser.add_argument("--most-images", type=float, default="inf", help="shown in one language")
     parser.add_argument("--batch-sizes", type=int, nargs="+", default=[1, 8])
     parser.add_argument("--probe-once", action="store_true", help="keep the first stock batch size")
     parser.add_argument("--seed", type=int, default=0)
@@ -104,7 +109,7 @@ def main() -> None:
         if name == SINGLE:
             work = one_question_an_image("pr", 2 * args.groups, args.seed), [ENGLISH]
         else:
-            work = typical_groups(name, args.groups, args.seed), list(LANGUAGES)
+            work = typical_groups(name, args.groups, args.seed, args.most_images), list(LANGUAGES)
         sizes = [] if table and args.probe_once else args.batch_sizes
         table.append({"Scenario": name} | compare(ours, stock, *work, sizes))
         logging.warning(table[-1])

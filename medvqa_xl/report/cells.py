@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from lmeval_tasks.answers import read_answer
-from medvqa_xl.study_files import BASELINE, FIXED, TUNED, RunSetting, ScenarioStudy
+from medvqa_xl.study.files import BASELINE, FIXED, TUNED, RunSetting, ScenarioStudy
 
 UNREADABLE = ""
 STEERING, ABLATION, CONTROL, RIVAL, CHECK = "steering", "ablation", "control", "rival", "check"

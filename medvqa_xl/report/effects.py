@@ -10,7 +10,7 @@ from dataset_builder.languages import ENGLISH
 from medvqa_xl.report.cells import CHECK, UNREADABLE, Cell
 from medvqa_xl.report.content import Row
 from medvqa_xl.report.statistics import Estimate, clustered_mean, holm
-from medvqa_xl.study_files import BASELINE
+from medvqa_xl.study.files import BASELINE
 
 
 class Pair(NamedTuple):

@@ -16,7 +16,7 @@ from hub_card.card import scenario_digest
 from hub_card.folder import read_folder
 from medvqa_xl.report.cells import STEERING, UNREADABLE, Cell, grouped
 from medvqa_xl.report.content import Row
-from medvqa_xl.study_files import BASELINE
+from medvqa_xl.study.files import BASELINE
 
 MOST_EXAMPLES, MOST_A_SCENARIO = 8, 3
 THUMBNAIL = (448, 448)

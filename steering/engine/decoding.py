@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice, takewhile
 
 import torch
 from torch import Tensor
@@ -15,6 +16,7 @@ from steering.engine.hardware import hardware_of
 from steering.engine.hooks import Edit, editing
 from steering.engine.pieces import Piece
 from steering.engine.prefill import Ready
+from steering.engine.twins import sharing_twins
 from steering.model import VisionModel
 
 # Room is planned for replies of this length, until a longer one is seen.
@@ -50,15 +52,17 @@ def decode(
     active: list[Reply] = []
     while waiting or active:
         width = max(1, min(room // (planned + state_tokens), hardware_of(model).replies))
-        while waiting and len(active) < width:
-            active.append(waiting.popleft())
+        while waiting and len(active) + (count := _next_together(waiting, width)) <= width:
+            active += [waiting.popleft() for _ in range(count)]
         while len(active) > len(memory.free):  # Longer than planned: the newest start again later.
             waiting.appendleft(active.pop())
             waiting[0].release(memory)
             waiting[0].tokens = []
 
         starting = {row: reply.edit for row, reply in enumerate(active) if reply.fed is None}
-        with editing(model.layers, starting):
+        histories = [(id(reply.prompt), *reply.tokens) for reply in active]
+        last_alike = [reply.edit.layer if reply.edit else len(model.layers) for reply in active]
+        with editing(model.layers, starting), sharing_twins(model.layers, histories, last_alike):
             logits = Pass(model, memory, [reply.advance(memory) for reply in active]).run()
         for reply, token in zip(active, _choose(model, logits, active), strict=True):
             reply.tokens.append(token)
@@ -66,6 +70,12 @@ def decode(
             if token in model.end_tokens or len(reply.tokens) == max_tokens:
                 reply.release(memory)
         active = [reply for reply in active if reply.fed is not None]
+
+
+def _next_together(waiting: deque[Reply], most: int) -> int:
+    """A prompt's replies start at the same step, or they could not be twins."""
+    same_prompt = takewhile(lambda reply: reply.prompt is waiting[0].prompt, islice(waiting, most))
+    return len(list(same_prompt))
 
 
 def _choose(model: VisionModel, logits: Tensor, replies: list[Reply]) -> list[int]:

@@ -29,7 +29,7 @@ class Hardware:
 
 
 CPU = Hardware(
-    pass_tokens=1024, replies=384, span_tokens=96, block_keys=4096, call_cost=2000, gather_cost=4
+    pass_tokens=1024, replies=168, span_tokens=96, block_keys=2048, call_cost=2000, gather_cost=2
 )
 GPU = Hardware(
     pass_tokens=8192,

@@ -71,6 +71,18 @@ class Engine:
             store.path.unlink(missing_ok=True)
         return [Outcome.from_json(done[key]) for key in keys]
 
+    def reply(
+        self, jobs: Sequence[Job], limits: Sequence[int], title: str, keep_in: Path | None = None
+    ) -> list[str]:
+        """For jobs that have one edit each, and their own limits on a reply's tokens."""
+        replies = [""] * len(jobs)
+        for limit in sorted(set(limits)):
+            chosen = [index for index, each in enumerate(limits) if each == limit]
+            outcomes = self.run([jobs[index] for index in chosen], Wanted(limit), title, keep_in)
+            for index, outcome in zip(chosen, outcomes, strict=True):
+                (replies[index],) = outcome.replies
+        return replies
+
     def _keys(self, jobs: Sequence[Job], wanted: Wanted) -> list[str]:
         identity, image_digest = self.model.identity(), cache(short_digest)
         return [

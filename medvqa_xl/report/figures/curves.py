@@ -9,7 +9,7 @@ from medvqa_xl.report.content import Figure
 from medvqa_xl.report.figures import GREY, INK, canvas, colour_of, file_name, png, short
 from medvqa_xl.report.figures.heat_maps import draw_grid
 from medvqa_xl.report.tables.tuning import curve_of, studied
-from medvqa_xl.study_files import TUNED, StudyRecord
+from medvqa_xl.study.files import TUNED, StudyRecord
 
 CRITERIA = {"accuracy": "Accuracy", "agreement": "Agreement with English"}
 

@@ -11,7 +11,7 @@ from medvqa_xl.report.content import Figure, Row, Table
 from medvqa_xl.report.effects import Pair
 from medvqa_xl.report.figures import BLUE, GREY, INK, ORANGE, canvas, png, row_label, titled
 from medvqa_xl.report.tables.answers import majority
-from medvqa_xl.study_files import BASELINE
+from medvqa_xl.study.files import BASELINE
 
 
 def overview_figure(cells: list[Cell], gains: list[Pair]) -> Figure | None:

@@ -11,7 +11,7 @@ from medvqa_xl.report.cells import Cell, describe_setting
 from medvqa_xl.report.content import ALL, Figure, Row, Table, basis_of
 from medvqa_xl.report.figures import canvas, colour_of, file_name, png, short
 from medvqa_xl.report.tables.tuning import studied
-from medvqa_xl.study_files import FIXED, STATES, TUNED, States, state_key
+from medvqa_xl.study.files import FIXED, STATES, TUNED, States, state_key
 
 CAPTION = (
     "From each language's centroid to that of English, in the plane of Figure 4. The last column "

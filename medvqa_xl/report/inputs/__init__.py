@@ -8,7 +8,7 @@ from medvqa_xl.report.cells import Cell, distinct
 from medvqa_xl.report.inputs.accuracy_table import read_accuracy_table
 from medvqa_xl.report.inputs.harness import RESULTS_PATTERN, read_results
 from medvqa_xl.report.inputs.study import read_study
-from medvqa_xl.study_files import RECORD
+from medvqa_xl.study.files import RECORD
 
 WANTED = "Name a study folder, lm_eval's --output_path or a results file in it, or a CSV table."
 

@@ -11,7 +11,7 @@ from dataset_builder.items import tidy
 from dataset_builder.languages import LANGUAGES, Language
 from dataset_builder.scenarios import DEMO, SCENARIOS, Scenario
 from medvqa_xl.report.cells import Cell, distinct
-from medvqa_xl.study_files import BASELINE
+from medvqa_xl.study.files import BASELINE
 
 KEYS = ("model", "scenario", "language")
 SCORES = ("accuracy", "baseline", "steered")

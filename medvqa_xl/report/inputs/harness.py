@@ -9,7 +9,7 @@ from dataset_builder.items import short_digest
 from dataset_builder.languages import get_language
 from dataset_builder.scenarios import get_scenario
 from medvqa_xl.report.cells import Cell, read_replies
-from medvqa_xl.study_files import BASELINE, RunSetting
+from medvqa_xl.study.files import BASELINE, RunSetting
 
 # The harness ends each name with the time, and samples files with the same time.
 RESULTS_PATTERN = "*_????-??-??T*.json"

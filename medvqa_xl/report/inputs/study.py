@@ -6,7 +6,7 @@ from dataset_builder.errors import MedVqaError
 from dataset_builder.languages import get_language
 from dataset_builder.scenarios import get_scenario
 from medvqa_xl.report.cells import Cell, grouped, read_replies
-from medvqa_xl.study_files import ScenarioStudy, read_scenario
+from medvqa_xl.study.files import ScenarioStudy, read_scenario
 
 
 def read_study(folder: Path) -> list[Cell]:

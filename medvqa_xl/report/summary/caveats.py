@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataset_builder.languages import ENGLISH
 from medvqa_xl.report.cells import UNREADABLE, Cell, distinct, grouped
 from medvqa_xl.report.effects import Pair
-from medvqa_xl.study_files import BASELINE
+from medvqa_xl.study.files import BASELINE
 
 # Below this many groups, cluster-robust intervals tend to be too narrow.
 FEW_GROUPS = 20

@@ -8,7 +8,7 @@ from medvqa_xl.report.content import ALL, Finding, Row
 from medvqa_xl.report.statistics import ALPHA
 from medvqa_xl.report.summary.words import p_value, points, scope, widest
 from medvqa_xl.report.tables.answers import majority
-from medvqa_xl.study_files import FIXED, TUNED
+from medvqa_xl.study.files import FIXED, TUNED
 
 QUESTION = "Does steering help?"
 NAMES = {

@@ -5,7 +5,7 @@ from statistics import fmean
 from dataset_builder.languages import ENGLISH, LANGUAGES
 from medvqa_xl.report.cells import ABLATION, STEERING, Cell, describe_setting, distinct, grouped
 from medvqa_xl.report.content import ALL, Row, Table, basis_of
-from medvqa_xl.study_files import BASELINE
+from medvqa_xl.study.files import BASELINE
 
 
 def accuracy_table(cells: list[Cell]) -> Table:

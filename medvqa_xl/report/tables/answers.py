@@ -5,7 +5,7 @@ import pandas as pd
 from dataset_builder.items import allowed_answers
 from medvqa_xl.report.cells import UNREADABLE, Cell, describe_setting, distinct, grouped
 from medvqa_xl.report.content import Row, Table, basis_of
-from medvqa_xl.study_files import BASELINE
+from medvqa_xl.study.files import BASELINE
 
 CAPTION = (
     "Percentages. Each answer's share is of the readable replies. Majority is the score of always "

@@ -5,7 +5,7 @@ from medvqa_xl.report.cells import CHECK, CONTROL, RIVAL, STEERING, describe_set
 from medvqa_xl.report.content import ALL, Basis, Row, Table, basis_of
 from medvqa_xl.report.effects import Pair, corrected, measure
 from medvqa_xl.report.statistics import POWER
-from medvqa_xl.study_files import FIXED, TUNED
+from medvqa_xl.study.files import FIXED, TUNED
 
 TEST = ["change", "change_p_holm", "change_detectable", "fixed", "broken"]
 SPLIT = ["by_readability", "by_answers"]

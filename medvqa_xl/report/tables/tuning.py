@@ -6,7 +6,7 @@ import pandas as pd
 
 from medvqa_xl.report.cells import Cell, describe_setting, distinct, grouped
 from medvqa_xl.report.content import Basis, Row, Table, basis_of
-from medvqa_xl.study_files import TUNED, ScenarioStudy, Tuning
+from medvqa_xl.study.files import TUNED, ScenarioStudy, Tuning
 
 MEASURES = ["accuracy", "agreement", "unreadable"]
 

@@ -1,0 +1,1 @@
+"""`medvqa-xl study`. files.py, which the report reads, needs no torch."""
