@@ -35,7 +35,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         rows = Path(folder, "rows.jsonl")
         rows.write_text("\n".join(exported(each.doc, rows.parent) for each in unsteered.requests))
-        command = [sys.argv[1], Path(__file__).with_name("lmms_runner.py"), MODEL, rows, "1"]
+        command = [sys.argv[1], Path(__file__).with_name("lmms_runner.py"), MODEL, rows, "8"]
         output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     seconds, replies = json.loads(output.splitlines()[-1])
     same = sum(a.strip() == b.strip() for a, b in zip(replies, unsteered.replies, strict=True))
