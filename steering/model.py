@@ -21,7 +21,6 @@ from transformers.utils.hub import cached_file
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.parquet import digest_rows
-from steering.cpu import use_onednn
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
 MODEL_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model"}
@@ -61,7 +60,6 @@ class VisionModel:
                 dtype=dtype,
                 device_map="auto" if parallelize else device,
             ).eval()
-        use_onednn(self.network)
         self.dtype = str(self.network.dtype).removeprefix("torch.")
         # Some checkpoints name the token that ends a turn only in their tokenizer.
         ends = self.network.generation_config.eos_token_id
@@ -163,8 +161,8 @@ def _load_processor(name: str, revision: str, image_settings: dict[str, Any]) ->
     if unknown := sorted(set(image_settings) - set(known)):
         raise MedVqaError(
             f"Unknown setting: {', '.join(unknown)}. Besides pretrained, method, layer, strength, "
-            f"vectors, revision, dtype, parallelize and batch_tokens,"
-            f" {name} takes: {', '.join(known)}."
+            f"vectors, revision, dtype, parallelize and batch_tokens, {name} takes: "
+            f"{', '.join(known)}."
         )
     if not processor.chat_template:
         raise MedVqaError(f"{name} has no chat template. Give its instruction-tuned variant.")

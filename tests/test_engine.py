@@ -116,6 +116,14 @@ def test_each_distinct_image_is_encoded_once(tiny, family, batch_tokens):
     assert len(encoded) == 3
 
 
+def test_settings_share_the_layers_below_their_own(tiny):
+    model, rows = VisionModel(tiny()), []
+    for layer in model.layers:
+        layer.mlp.up_proj.register_forward_pre_hook(lambda _, args: rows.append(args[0].shape[1]))
+    answers(Engine(model), rows_of(["demo_pr"], ["zh"], 1), EDITS, max_tokens=1)
+    assert rows[-4:] == [1, 2, 2, 3]  # The edits follow layers 0 and 2.
+
+
 def test_shared_text_is_fed_once(tiny):
     model = VisionModel(tiny())
     fed = []
@@ -163,6 +171,7 @@ def test_other_errors_are_not_taken_for_a_lack_of_memory(tiny, monkeypatch):
         evaluate(f"pretrained={tiny()}", ["medvqa_xl_demo_pr_en"])
 
 
+@pytest.mark.filterwarnings("ignore:The following device_map keys")
 @pytest.mark.parametrize("family", ["gemma3", "qwen3_5"])
 def test_a_model_whose_layers_are_dispatched_gives_the_same(
     tiny, family, tmp_path, monkeypatch, empty_cache

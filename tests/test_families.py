@@ -82,6 +82,8 @@ def test_replies_and_logits_equal_plain_generate(tiny, family, strength, batch_t
 def test_another_family_takes_the_plain_path_and_says_so(tiny, strength, caplog):
     assert assert_like_plain_generate(tiny("llava"), strength) == "none"
     assert "plain, slow path, since its family (llava" in caplog.text
+    network = Engine(VisionModel(tiny("llava"))).model.network
+    assert not any(weight.is_mkldnn for weight in network.parameters())
 
 
 @pytest.mark.parametrize(
@@ -93,6 +95,35 @@ def test_a_checkpoints_generation_settings_apply(tiny, tmp_path, setting, sharin
     transformers.GenerationConfig.from_pretrained(folder, **setting).save_pretrained(folder)
     assert assert_like_plain_generate(folder, 0) == sharing
     assert expected(folder, 0)[0] != expected(tiny("qwen2_5_vl"), 0)[0]
+
+
+def test_tied_embeddings_give_the_same(tiny, tmp_path):
+    folder = str(shutil.copytree(tiny("gemma3"), tmp_path / "model"))
+    network = transformers.AutoModelForImageTextToText.from_pretrained(tiny("gemma3"))
+    network.config.tie_word_embeddings = True
+    network.lm_head.weight = network.get_input_embeddings().weight
+    network.save_pretrained(folder)
+    model, plain = VisionModel(folder), PlainModel(folder, 1)
+    assert model.network.lm_head.weight is model.network.get_input_embeddings().weight
+    rows = rows_of(["demo_pr"], ["en"], 1)
+    with seen_logits() as seen:
+        Engine(model).run([Job(each, (None,)) for each in prompts_of(model, rows)], Wanted(1), "")
+        plain.reply(rows[0], 1)
+    torch.testing.assert_close(*seen, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("family", SHARED)
+def test_half_precision_runs_and_stays_near_float32(tiny, family):
+    def first_logits(dtype):
+        model = VisionModel(tiny(family), dtype=dtype)
+        prompts = prompts_of(model, rows_of(["demo_siu"], ["en", "zh"], 2))
+        with seen_logits() as seen:
+            Engine(model).run([Job(prompt, (None,)) for prompt in prompts], Wanted(2), "")
+        return seen[0].float()
+
+    exact = first_logits("float32")
+    for dtype in ("bfloat16", "float16"):
+        assert torch.cosine_similarity(first_logits(dtype), exact).min() > 0.9
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -3,12 +3,8 @@
 import argparse
 import copy
 import logging
-import os
-import tempfile
 from dataclasses import replace
 from typing import Any
-
-os.environ["HF_ASSETS_CACHE"] = tempfile.mkdtemp()  # So that no vectors are cached.
 
 from floor import floor_seconds, now
 from lm_eval.models.hf_vlms import HFMultimodalLM
@@ -21,7 +17,7 @@ from dataset_builder.languages import ENGLISH, LANGUAGES
 from lmeval_tasks import read_answer
 from lmeval_tasks.generate_yaml import task_name
 from lmeval_tasks.task import doc_to_image
-from steering.calibration import calibrate
+from steering.calibration import cache_path, calibrate, origin_of
 from steering.harness import SteeredModel
 from steering.requests import read_request
 from steering.vector_files import Cell
@@ -38,8 +34,11 @@ def compare(
     with as_dataset(items):
         ours.method = "none"
         unsteered = timed(ours, tasks)
+        cells = [Cell(scenario, code) for code in languages if code != ENGLISH]
+        for cell in cells:
+            cache_path(cell, origin_of(ours.model, cell)).unlink(missing_ok=True)
         start = now()
-        calibrate(ours.engine, [Cell(scenario, code) for code in languages if code != ENGLISH])
+        calibrate(ours.engine, cells)
         calibration = now() - start
         ours.method = "xlrepe"
         steered = timed(ours, tasks)

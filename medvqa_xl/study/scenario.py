@@ -3,21 +3,19 @@
 from dataclasses import replace
 from typing import get_args
 
-import torch
-
 from dataset_builder.items import CALIBRATION, TEST
 from dataset_builder.languages import ENGLISH
 from dataset_builder.scenarios import DEMO
 from lmeval_tasks.dataset import open_scenario
-from lmeval_tasks.prompts import prompt_for, prompt_version
+from lmeval_tasks.prompts import prompt_version
 from medvqa_xl.study import files
+from medvqa_xl.study.answering import answer_all
 from medvqa_xl.study.command import lm_eval_command
 from medvqa_xl.study.files import BASELINE, FIXED, TUNED, RunSetting
 from medvqa_xl.study.plan import ABLATIONS, VECTORS, Criterion, Plan
 from steering.calibration import CalibrationHalf, origin_of
-from steering.chat import Prompt, make_prompt
-from steering.engine import Edit, Engine, Job, Outcome, Wanted
-from steering.methods import METHODS, STATE_METHODS, Context, Question
+from steering.engine import Engine
+from steering.methods import STATE_METHODS, Context
 from steering.methods.states import next_language
 from steering.sweep import Scores, Setting, best, folds_of, sweep
 from steering.vector_files import Calibrated, Cell, save_vectors
@@ -61,7 +59,9 @@ class ScenarioRun:
             f"{name}, 2 of 3: trying {len(self.settings)} settings",
         )
         runs = self.runs(scores)
-        replies, states = self._test(half, runs)
+        contexts = {each: self._context(half, run) for each, run in runs.items()}
+        title = f"{name}, 3 of 3: testing {len(runs)} runs"
+        replies, states = answer_all(runs, contexts, self.rows, plan.max_gen_toks, title)
         if self.engine.ranks.own == 0:
             self._save_vectors(half, runs[TUNED])
             study = files.ScenarioStudy(self.record(runs, scores), self.rows, replies, states)
@@ -81,52 +81,6 @@ class ScenarioRun:
             setting = self.fixed if method in ABLATIONS else tuned or self.fixed
             runs[method] = RunSetting(method, *(setting if method in STATE_METHODS else ()))
         return runs
-
-    def _test(
-        self, half: CalibrationHalf, runs: dict[str, RunSetting]
-    ) -> tuple[list[files.Reply], files.States]:
-        model = self.engine.model
-        questions = [Question(row, make_prompt(model, prompt_for(row), row)) for row in self.rows]
-        jobs = {
-            name: METHODS[run.method](self._context(half, run), questions)
-            for name, run in runs.items()
-        }
-        # The runs that ask the same prompt share all but its last token.
-        edits: dict[Prompt, dict[Edit | None, int]] = {}
-        for prompt, (edit,) in (job for some in jobs.values() for job in some):
-            columns = edits.setdefault(prompt, {})
-            columns.setdefault(edit, len(columns))
-        drawn = {name: layer for name in (FIXED, TUNED) if (layer := runs[name].layer) is not None}
-        wanted = Wanted(self.plan.max_gen_toks, tuple(drawn.values()))
-        merged = [Job(prompt, tuple(columns)) for prompt, columns in edits.items()]
-        title = f"{self.scenario}, 3 of 3: testing {len(runs)} runs"
-        outcomes = dict(
-            zip(edits, self.engine.run(merged, wanted, title, self.unfinished), strict=True)
-        )
-
-        replies = [
-            files.Reply(
-                name, row["id"], row["language"], outcomes[prompt].replies[edits[prompt][edit]]
-            )
-            for name, some in jobs.items()
-            for row, (prompt, (edit,)) in zip(self.rows, some, strict=True)
-        ]
-        states: files.States = {}
-        for depth, name in enumerate(drawn):
-            states |= self._states(name, depth, jobs[name], outcomes)
-        return replies, states
-
-    def _states(
-        self, run: str, depth: int, jobs: list[Job], outcomes: dict[Prompt, Outcome]
-    ) -> files.States:
-        states = {}
-        for code in self.plan.languages:
-            own = [job for row, job in zip(self.rows, jobs, strict=True) if row["language"] == code]
-            before = torch.stack([outcomes[job.prompt].states[depth] for job in own])
-            states[files.state_key(run, "before", code)] = before.numpy()
-            if edit := own[0].edits[0]:
-                states[files.state_key(run, "after", code)] = edit.apply(before).numpy()
-        return states
 
     def _context(self, half: CalibrationHalf, run: RunSetting) -> Context:
         layer = run.layer or 0

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
 from steering.engine.attention import Attention, Memory
@@ -19,6 +20,8 @@ from steering.engine.recurrent import PieceByPiece, recurrent_layers
 from steering.model import VisionModel
 
 PACKED = "medvqa_xl_packed"
+# Not cuDNN's, which plans anew for each shape: here nearly every call has its own.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Pass:
@@ -40,7 +43,7 @@ class Pass:
         positions = torch.from_numpy(np.concatenate([piece.positions for piece in self.pieces], 1))
         features = [image.features for piece in self.pieces for image in piece.images]
         device = self.slots.device
-        with _packed_layers(self.model):
+        with _packed_layers(self.model), sdpa_kernel(KERNELS):
             logits: Tensor = self.model.network(
                 input_ids=torch.tensor([tokens], device=device),
                 position_ids=(positions if len(positions) == 1 else positions[:, None]).to(device),

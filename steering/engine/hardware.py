@@ -7,11 +7,13 @@ from typing import Any
 
 import torch
 
+from steering.engine.recurrent import state_bytes
 from steering.model import VisionModel
 
 CPU_MEMORY = 768 * 2**20
 GPU_SHARE = 0.4  # Of what the model leaves free. The rest is for activations and logits.
-MOST_TOKENS = 2**16
+# Larger batches gain little speed, and lose more when a run is killed.
+MOST_TOKENS, MOST_STATES = 2**16, 1024
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ def default_batch_tokens(model: VisionModel) -> int:
         for device, size in weights.items()
         if device.type == "cuda"
     ]
+    most = MOST_TOKENS * token_bytes(model) + MOST_STATES * state_bytes(model)
     memory = sum(spare) if spare else max(CPU_MEMORY, weights.total() / 4)
-    return min(int(memory / token_bytes(model)), MOST_TOKENS)
+    return int(min(memory, most) / token_bytes(model))
 
 
 def is_out_of_memory(error: BaseException) -> bool:

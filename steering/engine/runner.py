@@ -11,6 +11,7 @@ from dataset_builder.errors import MedVqaError
 from dataset_builder.files import cache_folder
 from dataset_builder.items import short_digest
 from dataset_builder.parquet import digest_rows
+from steering.cpu import use_onednn
 from steering.engine.batches import Batcher
 from steering.engine.families import why_not_shared
 from steering.engine.hardware import default_batch_tokens, is_out_of_memory
@@ -29,6 +30,8 @@ class Engine:
         self.ranks = Ranks()
         self.why_not_shared = why_not_shared(model)
         self.batch_tokens = batch_tokens
+        if not self.why_not_shared:  # An untested family may read a layer's weights directly.
+            use_onednn(model.network)
 
     @torch.inference_mode()
     def run(
