@@ -1,6 +1,7 @@
 """Faster matrix products on a CPU, through oneDNN.
 
-PyTorch's default, MKL, leaves the widest instructions unused on AMD processors.
+PyTorch's default, MKL, leaves AVX-512 unused on AMD processors. Without AVX-512, oneDNN is quicker
+only on the few rows of a decoding step, so images are left to MKL.
 """
 
 from typing import Any
@@ -17,6 +18,7 @@ TYPICAL_ROWS = 512
 # With fewer, the calls cost more than they save; with more, a head outgrows the processor's cache.
 SCORES_A_HEAD = range(50_000, 3_000_000)
 AVAILABLE = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def use_onednn(network: Any) -> None:
@@ -27,7 +29,8 @@ def use_onednn(network: Any) -> None:
         dtypes.add(torch.bfloat16)
     if any(not weight.is_cpu or weight.dtype not in dtypes for weight in network.parameters()):
         return
-    for module in network.modules():
+    decoder = [*network.get_decoder().modules(), network.lm_head]
+    for module in network.modules() if AVX512 else decoder:
         if type(module) is torch.nn.Linear:
             packed = torch.ops.mkldnn._reorder_linear_weight(module.weight.data, TYPICAL_ROWS)
             module.weight = torch.nn.Parameter(packed, requires_grad=False)
@@ -48,7 +51,7 @@ class _OneDnnLinear(torch.nn.Linear):
 
 def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scale: float) -> Any:
     """`scaled_dot_product_attention`, with one additive mask for all heads, on any device."""
-    suits = AVAILABLE and query.is_cpu and query.dtype == torch.float32
+    suits = AVAILABLE and AVX512 and query.is_cpu and query.dtype == torch.float32
     if not suits or query.shape[2] * key.shape[2] not in SCORES_A_HEAD:
         return scaled_dot_product_attention(query, key, value, mask, scale=scale)
     outputs = []

@@ -39,8 +39,8 @@ def set_best_batch_size(stock: Any, requests: list[Instance], sizes: list[int]) 
     """Tries each size on requests of middling, similar length, which is how the harness batches."""
     by_length = sorted(requests, key=lambda request: len(request.args[0].encode()))
     middle = by_length[max(0, len(by_length) - max(sizes)) // 2 :][: max(sizes)]
-    seconds = {}
-    for size in sizes:
+    seconds = dict.fromkeys(sizes, 0.0)
+    for size in sizes if len(sizes) > 1 else []:
         stock.batch_size_per_gpu = size
         start = now()
         stock.generate_until(middle)
