@@ -8,6 +8,7 @@ import yaml
 from dataset_builder.languages import LANGUAGES
 from dataset_builder.scenarios import BENCHMARK, DEMO
 from lmeval_tasks.registration import TASK_FOLDER
+from lmeval_tasks.scoring import METRICS
 
 
 def task_name(*parts: str) -> str:
@@ -35,8 +36,7 @@ def _group(name: str, members: list[str]) -> dict[str, Any]:
         "group": name,
         "task": members,
         "aggregate_metric_list": [
-            {"metric": metric, "aggregation": "mean", "weight_by_size": True}
-            for metric in ("acc", "unreadable")
+            {"metric": metric, "aggregation": "mean", "weight_by_size": True} for metric in METRICS
         ],
         "metadata": {"version": 1},
     }

@@ -10,9 +10,9 @@ from lm_eval.api.task import ConfigurableTask
 from dataset_builder.errors import MedVqaError
 from dataset_builder.items import TEST, Row, short_digest
 from dataset_builder.scenarios import DEMO
-from lmeval_tasks.answers import read_answer
 from lmeval_tasks.dataset import open_scenario
 from lmeval_tasks.prompts import prompt_version
+from lmeval_tasks.scoring import score_reply
 
 
 class _Docs(list[Any]):
@@ -49,6 +49,14 @@ class MedVqaTask(ConfigurableTask):  # type: ignore[misc]
     def build_all_requests(self, *, cache_requests: bool = False, **options: Any) -> None:
         if self.config.num_fewshot:
             raise MedVqaError("MedVQA-XL's tasks are zero-shot. Leave out --num_fewshot.")
+        if samples := options.get("samples"):
+            # In place, since the harness labels its logs by this list and takes it to be sorted.
+            samples[:] = sorted(set(samples))
+            if samples[0] < 0 or samples[-1] >= len(self.eval_docs):
+                raise MedVqaError(
+                    f"{self.config.task} has the rows 0 to {len(self.eval_docs) - 1}. "
+                    "Name only those in --samples."
+                )
         # The harness's request cache ignores the dataset's content, and would serve old rows.
         super().build_all_requests(cache_requests=False, **options)
 
@@ -59,5 +67,4 @@ def doc_to_image(row: Row) -> list[PIL.Image.Image]:
 
 
 def process_results(row: Row, replies: list[str]) -> dict[str, float]:
-    answer = read_answer(replies[0], row["options"], row["language"])
-    return {"acc": float(answer == row["answer"]), "unreadable": float(answer is None)}
+    return score_reply(row, replies[0])

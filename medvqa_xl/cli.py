@@ -11,7 +11,8 @@ import typer
 from dataset_builder.errors import MedVqaError
 from dataset_builder.languages import ENGLISH, LANGUAGES, get_language
 from dataset_builder.scenarios import BENCHMARK, DEMO, get_scenario
-from medvqa_xl.study.plan import EXTRAS, MAX_GEN_TOKS, Criterion, Plan
+from lmeval_tasks.scoring import MAX_GEN_TOKS
+from medvqa_xl.study.plan import EXTRAS, Criterion, Plan
 
 T = TypeVar("T")
 app = typer.Typer(

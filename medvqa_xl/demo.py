@@ -12,6 +12,7 @@ from medvqa_xl.study.plan import Plan
 from medvqa_xl.study.run import run_scenarios
 
 SCENARIOS = ["demo_pr"]
+TOKENS = 32  # SmolVLM answers at once, or else repeats itself up to any limit.
 
 
 def run_demo(model_args: str, out: Path) -> str:
@@ -20,6 +21,7 @@ def run_demo(model_args: str, out: Path) -> str:
     arguments = simple_parse_args_string(model_args)
     arguments.pop("method", None)
     targets = [code for code in LANGUAGES if code != ENGLISH]
-    run_scenarios(Plan(folder, arguments, SCENARIOS, targets, strengths=(0.1, 0.5)))
+    plan = Plan(folder, arguments, SCENARIOS, targets, strengths=(0.1, 0.5), max_gen_toks=TOKENS)
+    run_scenarios(plan)
     heading = "SYNTHETIC DEMO: a few drawn phantoms. Not a medical result."
     return f"\n{heading}\n\n{write_report([folder], out)}"

@@ -4,17 +4,16 @@ import logging
 import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 from lm_eval.api.instance import Instance
-from lm_eval.api.model import LM, CachingLM
 from torch import Tensor
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.files import cache_folder
-from dataset_builder.items import short_digest
 from dataset_builder.parquet import digest_rows
+from lmeval_tasks.back_end import BackEnd, log_images_as_digests
 from steering.calibration import CalibrationHalf, calibrate
 from steering.chat import render_chat
 from steering.engine import Engine, Ranks
@@ -22,7 +21,7 @@ from steering.equations import Vectors
 from steering.given_vectors import GivenVectors
 from steering.methods import METHODS, STATE_METHODS, Context
 from steering.model import VisionModel
-from steering.requests import Request, foreign_task, read_request
+from steering.requests import read_request
 from steering.vector_files import Calibrated, Cell, vectors_digest
 
 logger = logging.getLogger(__name__)
@@ -30,9 +29,7 @@ logger = logging.getLogger(__name__)
 DEFAULT_STRENGTH = 0.1
 
 
-class SteeredModel(LM):  # type: ignore[misc]
-    MULTIMODAL = True
-
+class SteeredModel(BackEnd):
     def __init__(
         self,
         pretrained: str | None = None,
@@ -74,7 +71,6 @@ class SteeredModel(LM):  # type: ignore[misc]
         self._device = self.model.network.device
         self._rank, self._world_size = self.engine.ranks.own, self.engine.ranks.count
         self.used_vectors: dict[Cell, Calibrated] = {}
-        self.reply_cache: Path | None = None
 
     def generate_until(self, requests: list[Instance]) -> list[str]:
         own = [read_request(self.model, request) for request in requests]
@@ -91,14 +87,14 @@ class SteeredModel(LM):  # type: ignore[misc]
             self.reply_cache,
         )
         jobs = METHODS[self.method](context, [request.question for request in everyone])
-        limits = [request.max_tokens for request in everyone]
+        limits = [request.settings.max_tokens for request in everyone]
         replies = self.engine.reply(jobs, limits, "Answering", self.reply_cache)
         own_replies = replies[sum(map(len, shares[: self.rank])) :][: len(own)]
-
-        # To log an image object, the harness would decode it, keep it and encode it as PNG.
-        for request, read in zip(requests, own, strict=True):
-            request.args[2]["visual"] = list(map(short_digest, read.question.prompt.images))
-        return list(map(Request.cut_at_stops, own, own_replies))
+        log_images_as_digests(requests)
+        return [
+            request.settings.cut_at_stops(reply)
+            for request, reply in zip(own, own_replies, strict=True)
+        ]
 
     def _vectors(self, cells: list[Cell]) -> dict[Cell, Vectors]:
         if self.given:
@@ -157,19 +153,3 @@ class SteeredModel(LM):  # type: ignore[misc]
 
     def barrier(self) -> None:
         self.engine.ranks.gather(None)
-
-    def loglikelihood(self, requests: list[Instance]) -> NoReturn:
-        raise foreign_task(requests[0])
-
-    loglikelihood_rolling = loglikelihood
-
-
-def _cache_own_replies(wrapper: type, lm: object = None, cache_db: str = "") -> object:
-    """The harness's `--use_cache` wrapper knows nothing of models or steering, so we stand in."""
-    if not isinstance(lm, SteeredModel):
-        return object.__new__(wrapper)
-    lm.reply_cache = Path(cache_db).expanduser().with_suffix(".jsonl")
-    return lm
-
-
-CachingLM.__new__ = staticmethod(_cache_own_replies)

@@ -21,6 +21,7 @@ from transformers.utils.hub import cached_file
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.parquet import digest_rows
+from lmeval_tasks.scoring import ReplyText
 
 DTYPES = ("auto", "float32", "bfloat16", "float16")
 MODEL_FILES = {".safetensors", ".bin", ".json", ".jinja", ".model"}
@@ -83,8 +84,9 @@ class VisionModel:
         """All that a reply depends on, besides the prompt and the steering."""
         return [self.revision, self.dtype, self.image_settings, transformers.__version__]
 
-    def text_of(self, tokens: list[int]) -> str:
-        return str(self.processor.tokenizer.decode(tokens, skip_special_tokens=True))
+    def text_of(self, tokens: list[int]) -> ReplyText:
+        text = self.processor.tokenizer.decode(tokens, skip_special_tokens=True)
+        return ReplyText(text, cut_off=tokens[-1] not in self.end_tokens)
 
     def check_length(self, prompt_tokens: int, reply_tokens: int) -> None:
         limit = getattr(self.text_config, "max_position_embeddings", None)

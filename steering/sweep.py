@@ -22,6 +22,7 @@ PAPER_LAYERS = range(12, 23, 2)
 PAPER_STRENGTHS = (0.06, 0.08, 0.1, 0.12, 0.14)
 WIDE_STRENGTHS = (0.1, 0.25, 0.5, 1.0)
 SPREAD_LAYERS = 7
+LEAST_TOKENS, TOKENS_FOR_EACH_ENGLISH = 32, 4
 
 
 class Setting(NamedTuple):
@@ -87,6 +88,7 @@ def sweep(
     """Scores in each cell's language. The cells are of one scenario, and not English."""
     english = cells[0].english
     jobs = sweep_jobs(engine, half, english, ())
+    max_tokens = _tuning_limit(engine, jobs, max_tokens, keep_in)
     jobs += [job for cell in cells for job in sweep_jobs(engine, half, cell, settings)]
     outcomes = iter(engine.run(jobs, Wanted(max_tokens), title, keep_in))
     answers = {
@@ -106,6 +108,15 @@ def sweep(
         }
         for column, setting in enumerate([None, *settings])
     }
+
+
+def _tuning_limit(engine: Engine, english: list[Job], most: int, keep_in: Path | None) -> int:
+    """Bad settings make a model loop, so they get only the room that its own replies call for."""
+    if most <= LEAST_TOKENS:
+        return most
+    replies = engine.reply(english, [most] * len(english), "Measuring replies", keep_in)
+    longest = max(len(engine.model.processor.tokenizer.tokenize(reply)) for reply in replies)
+    return min(most, max(LEAST_TOKENS, TOKENS_FOR_EACH_ENGLISH * longest))
 
 
 def _score(answers: np.ndarray, keys: np.ndarray, english: np.ndarray) -> Score:

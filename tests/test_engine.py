@@ -2,6 +2,7 @@
 
 import io
 from functools import cache
+from unittest.mock import patch
 
 import accelerate
 import PIL.Image
@@ -193,6 +194,7 @@ def test_a_model_whose_layers_are_dispatched_gives_the_same(
 
 @given(queries=st.integers(200, 400), keys=st.integers(250, 500), masked=st.booleans())
 @settings(max_examples=6)
+@patch.object(cpu, "AVX512", True)
 def test_onednn_attention_equals_pytorchs(queries, keys, masked):
     torch.manual_seed(keys)
     query, (key, value) = torch.randn(2, 3, queries, 8), torch.randn(2, 2, 3, keys, 8)

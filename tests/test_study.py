@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from dataset_builder.errors import MedVqaError
 from lmeval_tasks import read_answer
 from lmeval_tasks.dataset import open_scenario
+from lmeval_tasks.scoring import ReplyText
 from medvqa_xl.cli import app
 from medvqa_xl.study.files import read_scenario
 from medvqa_xl.study.plan import EXTRAS
@@ -44,7 +45,7 @@ def readable(monkeypatch):
     def spell(tokens):
         return ("yes", "no", "no idea")[sum(tokens) % 3]
 
-    monkeypatch.setattr(VisionModel, "text_of", lambda _, tokens: spell(tokens))
+    monkeypatch.setattr(VisionModel, "text_of", lambda _, tokens: ReplyText(spell(tokens)))
     return spell
 
 

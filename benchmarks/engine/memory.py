@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import psutil
-from samples import MODEL
+from samples import MODEL, TOKENS
 from tabulate import tabulate
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
@@ -22,6 +22,7 @@ GB = 2**30
 def launch(model: str, arguments: str, *options: str) -> subprocess.Popen:
     command = [sys.executable, "-m", "lm_eval", "--model", model, "--model_args", arguments]
     command += ["--device", "cpu", "--apply_chat_template", *options]
+    command += ["--gen_kwargs", f"max_gen_toks={TOKENS}"]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 

@@ -17,6 +17,7 @@ from hub_card.folder import write_folder
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 DRAWS = 500
+TOKENS = 32  # Some of SmolVLM's replies loop up to any limit, which would be all that is timed.
 
 
 @cache

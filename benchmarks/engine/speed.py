@@ -51,7 +51,7 @@ def compare(
     work = (
         [request.question.prompt for request in requests],
         steered.replies,
-        requests[0].max_tokens,
+        requests[0].settings.max_tokens,
     )
     floors = [floor_seconds(ours.model, each, *work) for each in (stock.model, ours.model.network)]
     same = sum(a == b for a, b in zip(unsteered.replies, theirs.replies, strict=True))

@@ -1,7 +1,7 @@
 """The cost of trying 55 settings at once, in plain steered runs of the same PR rows."""
 
 from floor import now
-from samples import MODEL, as_dataset, typical_groups
+from samples import MODEL, TOKENS, as_dataset, typical_groups
 
 from dataset_builder.languages import ENGLISH, LANGUAGES
 from steering.calibration import CalibrationHalf
@@ -17,7 +17,7 @@ PLAIN, ALSO_CHECKED = Setting(15, 0.1), Setting(24, 0.5)
 
 def timed_run(engine: Engine, jobs: list[Job]) -> tuple[float, list[list[str]]]:
     start = now()
-    outcomes = engine.run(jobs, Wanted(max_tokens=32), "Answering")
+    outcomes = engine.run(jobs, Wanted(TOKENS), "Answering")
     return now() - start, [outcome.replies for outcome in outcomes]
 
 

@@ -6,6 +6,7 @@ from floor import now
 from lm_eval import simple_evaluate
 from lm_eval.api.instance import Instance
 from lm_eval.tasks import TaskManager
+from samples import TOKENS
 
 from steering.harness import SteeredModel
 
@@ -28,6 +29,7 @@ def timed(model: Any, tasks: list[str]) -> Timed:
     model.generate_until = remember
     logs = isinstance(model, SteeredModel)
     options = {"apply_chat_template": True, "bootstrap_iters": 0, "log_samples": logs}
+    options["gen_kwargs"] = {"max_gen_toks": TOKENS}
     start = now()
     simple_evaluate(model, tasks=tasks, task_manager=manager, **options)
     seconds = now() - start

@@ -26,8 +26,14 @@ class ReplyWords:
     undecided: list[str]
     answer_is: list[str]
     option: list[str]
+    linking: list[str] = field(default_factory=list)
+    is_correct: list[str] = field(default_factory=list)
+    because: list[str] = field(default_factory=list)
+    and_or: list[str] = field(default_factory=list)
+    refusal: list[str] = field(default_factory=list)
     closing: list[str] = field(default_factory=list)
     letters: str = ""
+    other_letters: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ process_results: !function lmeval_tasks.task.process_results
 generation_kwargs:
   until: []
   do_sample: false
-  max_gen_toks: 32
+  max_gen_toks: 1024
 metric_list:
   - {metric: acc, aggregation: mean, higher_is_better: true}
   - {metric: unreadable, aggregation: mean, higher_is_better: false}
+  - {metric: cut_off, aggregation: mean, higher_is_better: false}
 metadata:
   version: 1

@@ -11,5 +11,8 @@ aggregate_metric_list:
 - metric: unreadable
   aggregation: mean
   weight_by_size: true
+- metric: cut_off
+  aggregation: mean
+  weight_by_size: true
 metadata:
   version: 1

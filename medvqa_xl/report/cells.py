@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from lmeval_tasks.answers import read_answer
+from lmeval_tasks.scoring import ReplyText
 from medvqa_xl.study.files import BASELINE, FIXED, TUNED, RunSetting, ScenarioStudy
 
 UNREADABLE = ""
@@ -73,7 +74,8 @@ def read_replies(replied: Iterable[tuple[Mapping[str, Any], str]]) -> pd.DataFra
         read = _read(reply, tuple(item["options"]), item["language"]) or UNREADABLE
         kept = ("id", "group", "question", "options", "answer", "flags", "source", "license")
         row = {name: item[name] for name in kept}
-        rows.append(row | {"reply": reply, "read": read, "correct": read == item["answer"]})
+        row["cut_off"] = reply.cut_off if isinstance(reply, ReplyText) else None
+        rows.append(row | {"reply": str(reply), "read": read, "correct": read == item["answer"]})
     return pd.DataFrame(rows).set_index("id")
 
 

@@ -31,9 +31,10 @@ def answer_all(
     outcomes = dict(zip(columns, engine.run(merged, wanted, title, keep_in), strict=True))
 
     replies = [
-        Reply(name, row["id"], row["language"], outcomes[prompt].replies[columns[prompt][edit]])
+        Reply(name, row["id"], row["language"], str(text), text.cut_off)
         for name, some in jobs.items()
         for row, (prompt, (edit,)) in zip(rows, some, strict=True)
+        for text in [outcomes[prompt].replies[columns[prompt][edit]]]
     ]
     states: States = {}
     for depth, name in enumerate(drawn):

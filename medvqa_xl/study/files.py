@@ -73,6 +73,7 @@ class Reply:
     id: str
     language: str
     reply: str
+    cut_off: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.languages import ENGLISH
+from lmeval_tasks.scoring import MAX_GEN_TOKS
 
 Criterion = Literal["accuracy", "agreement"]
 # The paper's ablations run at its setting. The other methods run at the tuned one.
@@ -15,7 +16,6 @@ EXTRAS = (
     *ABLATIONS,
     *("random", "wrong-language", "ridge", "self-translate", "no-image", "other-image"),
 )
-MAX_GEN_TOKS = 32  # As in the tasks.
 VECTORS = "vectors.safetensors"
 MOST_SETTINGS = 2000
 

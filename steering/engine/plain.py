@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from lmeval_tasks.scoring import ReplyText
 from steering.chat import encode
 from steering.engine.hooks import Edit, editing, record
 from steering.engine.jobs import NO_STATES, Job, Outcome, Wanted
@@ -26,7 +27,7 @@ def run_plainly(
         yield {key: Outcome(replies, states)}
 
 
-def _reply(model: VisionModel, inputs: Any, edit: Edit | None, max_tokens: int) -> str:
+def _reply(model: VisionModel, inputs: Any, edit: Edit | None, max_tokens: int) -> ReplyText:
     with editing(model.layers, {-1: edit}):
         output = model.network.generate(
             **inputs,

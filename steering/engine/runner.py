@@ -11,6 +11,8 @@ from dataset_builder.errors import MedVqaError
 from dataset_builder.files import cache_folder
 from dataset_builder.items import short_digest
 from dataset_builder.parquet import digest_rows
+from dataset_builder.store import Store
+from lmeval_tasks.scoring import ReplyText
 from steering.cpu import use_onednn
 from steering.engine.batches import Batcher
 from steering.engine.families import why_not_shared
@@ -18,7 +20,6 @@ from steering.engine.hardware import default_batch_tokens, is_out_of_memory
 from steering.engine.jobs import Job, Outcome, Wanted
 from steering.engine.plain import run_plainly
 from steering.engine.ranks import Ranks
-from steering.engine.store import Store
 from steering.model import VisionModel
 
 Jobs = dict[str, Job]
@@ -76,9 +77,9 @@ class Engine:
 
     def reply(
         self, jobs: Sequence[Job], limits: Sequence[int], title: str, keep_in: Path | None = None
-    ) -> list[str]:
+    ) -> list[ReplyText]:
         """For jobs that have one edit each, and their own limits on a reply's tokens."""
-        replies = [""] * len(jobs)
+        replies = [ReplyText("")] * len(jobs)
         for limit in sorted(set(limits)):
             chosen = [index for index, each in enumerate(limits) if each == limit]
             outcomes = self.run([jobs[index] for index in chosen], Wanted(limit), title, keep_in)

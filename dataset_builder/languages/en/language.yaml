@@ -7,11 +7,20 @@ prompt:
   choice: Reply with only the letter of the correct option.
   two_films: The first image is the prior radiograph and the second is the current one.
 reply:
-  affirm: ['yes', 'yes (it|there|they|the|this) .*']
-  deny: ['no', 'no (it is|there is|there are|they are) not?\b.*']
-  undecided: ['yes or no']
-  answer_is: ['(the )?(final |correct |best |right )?answer( is)?', '\b(is|would be)']
-  option: [option, choice]
+  affirm: ['yes', 'yes (it|there|they|the|this|I)\b.*']
+  deny: ['no', 'no (it|there|they|this)( is| are| does| do|[''’]s)( not?|n[''’]t)\b.*']
+  undecided: ['yes,? (or|and|nor) no\b', '\bno,? or yes']
+  answer_is:
+    - 'answers?( to (the|this|your) question| here)?( (is|are|would be|should be|must be)( (most )?(likely|probably)| therefore)?|(?= ?[:=\n]))'
+    - '^(final )?answer'
+    - '(correct|best|right|final) (option|choice|letter|response)( is| would be)?'
+    - '\bI( would|[''’]d)? (choose|select|pick|say|go with)'
+  linking: ['\b(is|are|be|with)( (most )?(likely|probably))?( an?| the)?\b']
+  is_correct: ['is (the )?(correct|right|best|answer|most (likely|appropriate))']
+  option: [option, choice, letter]
+  because: [because, since, as, given, due to, based on]
+  and_or: [and, or]
+  refusal: ['(sorry|I( am|[''’]m) (sorry|not sure)|I do(n[''’]t| not) know)', '(I|it)\b.{0,12}(not|n[''’]t|unable to|impossible to).{0,12} (determined?|tell|say|answer(ed)?|help|assist|diagnose|provide)\b']
 check:
   left: '\bleft\b(?!\s(the|untreated|shift|anterior\sdescending)) | (?-i:\bL)(?=\s(side|lung))'
   right: '\bright\b(?!.(after|away|before|handed)) | (?-i:\bR)(?=\s(side|lung|vertebral))'

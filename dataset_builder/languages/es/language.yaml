@@ -6,11 +6,16 @@ prompt:
   choice: Responda solo con la letra de la opción correcta.
   two_films: La primera imagen es la radiografía previa y la segunda es la actual.
 reply:
-  affirm: ['s[ií]', 'sí (hay|existen?|es|son|están?) .*', sí hay]
-  deny: ['no', no hay]
-  undecided: ['s[ií] o no']
-  answer_is: ['(la )?respuesta( correcta| final)?( es)?', '\b(es|sería)( la)?']
-  option: [opción, letra, la opción]
+  affirm: ['s[ií]', 'sí (hay|existen?|es|son|están?|se|lo)\b.*']
+  deny: ['no', 'no (hay|existe|lo es|lo está)']
+  undecided: ['\bs[ií],? (o|ni) no\b']
+  answer_is: ['respuesta( más)?( correcta| final| adecuada| probable)?( (es|sería))?( la)?', 'opción (correcta|más (adecuada|probable))( (es|sería))?( la)?']
+  linking: ['(?<!no )\b(es|sería|con)( (la|el|una?))?\b']
+  is_correct: ['es (la )?(opción |respuesta )?correcta']
+  option: ['(la )?(opción|letra)']
+  because: [porque, ya que, pues, dado que, debido a]
+  and_or: ['y( la)?', 'o( la)?']
+  refusal: ['lo siento', 'no (lo )?sé', 'no (puedo|se puede|es posible) (determinar|saber|decir|responder|ayudar|proporcionar)']
 check:
   left: '\bizquierd'
   right: '\bderech'

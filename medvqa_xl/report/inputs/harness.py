@@ -8,6 +8,7 @@ from dataset_builder.errors import MedVqaError
 from dataset_builder.items import short_digest
 from dataset_builder.languages import get_language
 from dataset_builder.scenarios import get_scenario
+from lmeval_tasks.scoring import ReplyText
 from medvqa_xl.report.cells import Cell, read_replies
 from medvqa_xl.study.files import BASELINE, RunSetting
 
@@ -73,6 +74,11 @@ def _totals(file: Path, results: dict[str, Any], task: str) -> Cell:
     )
 
 
+def _reply(sample: dict[str, Any]) -> str:
+    text = sample["filtered_resps"][0] or ""  # An API that gives no reply is logged as null.
+    return ReplyText(text, bool(sample["cut_off"])) if "cut_off" in sample else text
+
+
 def _with_samples(cell: Cell, task: str) -> Cell:
     time = cell.source.stem.rpartition("_")[2]
     file = cell.source.with_name(f"samples_{task}_{time}.jsonl")
@@ -81,8 +87,7 @@ def _with_samples(cell: Cell, task: str) -> Cell:
     remedy = "Run lm_eval again, or move that file away to report totals only."
     try:
         samples = map(json.loads, file.read_bytes().splitlines())
-        # An API that gives no reply is logged as null.
-        answers = read_replies((each["doc"], each["filtered_resps"][0] or "") for each in samples)
+        answers = read_replies((each["doc"], _reply(each)) for each in samples)
     except (ValueError, LookupError, TypeError) as error:
         raise MedVqaError(f"{file} is damaged ({error}). {remedy}") from error
     answers = answers[~answers.index.duplicated()]  # Several processes pad with repeats.

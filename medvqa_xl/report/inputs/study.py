@@ -5,6 +5,7 @@ from pathlib import Path
 from dataset_builder.errors import MedVqaError
 from dataset_builder.languages import get_language
 from dataset_builder.scenarios import get_scenario
+from lmeval_tasks.scoring import ReplyText
 from medvqa_xl.report.cells import Cell, grouped, read_replies
 from medvqa_xl.study.files import ScenarioStudy, read_scenario
 
@@ -21,7 +22,7 @@ def read_study(folder: Path) -> list[Cell]:
 
 def _cells(folder: Path, study: ScenarioStudy) -> list[Cell]:
     record = study.record
-    replies = {(each.run, each.language, each.id): each.reply for each in study.replies}
+    replies = {(r.run, r.language, r.id): ReplyText(r.reply, r.cut_off) for r in study.replies}
     items = grouped(study.items, lambda item: item["language"])
     return [
         Cell(

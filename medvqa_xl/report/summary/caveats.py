@@ -13,7 +13,8 @@ NEARLY_ALWAYS = 0.9
 
 
 def caveats(cells: list[Cell], gains: list[Pair]) -> list[str]:
-    return [*_totals_only(cells), *_unpaired(cells, gains), *_few_groups(cells), *_constant(cells)]
+    about_replies = [*_few_groups(cells), *_constant(cells), *_cut_off(cells)]
+    return [*_totals_only(cells), *_unpaired(cells, gains), *about_replies]
 
 
 def _totals_only(cells: list[Cell]) -> Iterator[str]:
@@ -52,3 +53,16 @@ def _constant(cells: list[Cell]) -> Iterator[str]:
                         f'In English, {cell.model} answers "{answer}" to {share:.0%} of '
                         f"{cell.scenario}, so agreeing with it there shows little."
                     )
+
+
+def _cut_off(cells: list[Cell]) -> Iterator[str]:
+    for model, own in grouped(cells, lambda cell: cell.model).items():
+        tables = [c.answers for c in own if c.run == BASELINE and c.answers is not None]
+        lost = sum(
+            (each["cut_off"].eq(True) & each["read"].eq(UNREADABLE)).sum() for each in tables
+        )
+        if lost:
+            yield (
+                f"{lost:,} of {model}'s {sum(map(len, tables)):,} unsteered replies reached the "
+                "token limit without an answer. Unless they repeat themselves, raise max_gen_toks."
+            )

@@ -9,7 +9,8 @@ from medvqa_xl.study.files import BASELINE
 
 CAPTION = (
     "Percentages. Each answer's share is of the readable replies. Majority is the score of always "
-    "giving the commonest key. Unflagged leaves out items that the dataset flags."
+    "giving the commonest key. Unflagged leaves out items that the dataset flags. Cut off "
+    "is the share of replies that reached the token limit."
 )
 HIDDEN = ("items", "majority_answer")
 
@@ -47,6 +48,8 @@ def _habits(answers: pd.DataFrame) -> Row:
     # Every item of the demo set is flagged as synthetic, which is no fault of the item.
     unflagged = answers["correct"][[not set(flags) - {"synthetic"} for flags in answers["flags"]]]
     row: Row = dict(zip(("majority_answer", "majority"), majority(answers), strict=True))
+    if answers["cut_off"].notna().all():
+        row["cut_off"] = 100 * float(answers["cut_off"].mean())
     row["unflagged_items"] = len(unflagged)
     row["unflagged"] = 100 * float(unflagged.mean()) if len(unflagged) else None
     shares = answers["read"][answers["read"] != UNREADABLE].value_counts(normalize=True)
