@@ -21,7 +21,7 @@ def load_labse() -> Embed:
         from sentence_transformers import SentenceTransformer
     except ImportError as error:
         raise MedVqaError("--labse needs a library: pip install sentence-transformers") from error
-    from steering.cpu import use_onednn
+    from steering.cpu import use_onednn_in_encoder
 
     try:
         model = SentenceTransformer(MODEL)
@@ -29,7 +29,7 @@ def load_labse() -> Embed:
         raise MedVqaError(
             f"Cannot download {MODEL}. Check the network, or leave out --labse."
         ) from error
-    use_onednn(model)
+    use_onednn_in_encoder(model)
 
     def embed(texts: Sequence[str]) -> NDArray[np.float32]:
         with closing(sqlite3.connect(cache_folder("embeddings") / "labse.sqlite")) as store:

@@ -22,21 +22,34 @@ AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def use_onednn(network: Any) -> None:
-    if not AVAILABLE:
+    if not _suits(network):
         return
+    for part in [network] if AVX512 else [network.get_decoder(), network.lm_head]:
+        _pack_linear_layers(part)
+    if network.config.vision_config._attn_implementation == "sdpa":
+        network.config.vision_config._attn_implementation = ONEDNN
+
+
+def use_onednn_in_encoder(encoder: torch.nn.Module) -> None:
+    if AVX512 and _suits(encoder):
+        _pack_linear_layers(encoder)
+
+
+def _suits(network: torch.nn.Module) -> bool:
+    if not AVAILABLE:
+        return False
     dtypes = {torch.float32}
     if torch.ops.mkldnn._is_mkldnn_bf16_supported():
         dtypes.add(torch.bfloat16)
-    if any(not weight.is_cpu or weight.dtype not in dtypes for weight in network.parameters()):
-        return
-    decoder = [*network.get_decoder().modules(), network.lm_head]
-    for module in network.modules() if AVX512 else decoder:
+    return all(weight.is_cpu and weight.dtype in dtypes for weight in network.parameters())
+
+
+def _pack_linear_layers(part: torch.nn.Module) -> None:
+    for module in part.modules():
         if type(module) is torch.nn.Linear:
             packed = torch.ops.mkldnn._reorder_linear_weight(module.weight.data, TYPICAL_ROWS)
             module.weight = torch.nn.Parameter(packed, requires_grad=False)
             module.__class__ = _OneDnnLinear
-    if network.config.vision_config._attn_implementation == "sdpa":
-        network.config.vision_config._attn_implementation = ONEDNN
 
 
 def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
