@@ -1,5 +1,6 @@
 """Joins upstream items with our translations."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -7,8 +8,8 @@ from importlib import import_module
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.items import SPLITS, Halves, Item, LeftOut, Row, allowed_answers
-from dataset_builder.languages import LANGUAGES
-from dataset_builder.scenarios import SCENARIOS, get_scenario
+from dataset_builder.languages import LANGUAGES, required_languages
+from dataset_builder.scenarios import RESTRICTED, SCENARIOS, get_scenario
 from dataset_builder.translations import Translation, Translations
 from dataset_builder.upstream import SourceError
 
@@ -26,6 +27,11 @@ def collect_items(
 ) -> tuple[list[Item], list[LeftOut]]:
     """The scenarios' English items, with each group's items together, and those left out."""
     wanted = {get_scenario(code).code for code in scenarios}
+    if restricted := wanted & RESTRICTED.keys():
+        raise MedVqaError(
+            f"{restricted.pop()} needs files of your own. Run `medvqa-xl build --mmxu FILE --mimic "
+            "DIR`, and give `medvqa-xl translate` the same --mmxu."
+        )
     by_source: dict[str, list[str]] = defaultdict(list)
     for scenario in SCENARIOS.values():
         if scenario.code in wanted:
@@ -65,15 +71,33 @@ def _read_source(source: str, skip_unmatched: bool) -> tuple[list[Item], list[Le
     return kept, dropped
 
 
-def translate_items(items: Iterable[Item]) -> Halves:
+def translate_items(items: list[Item]) -> Halves:
     """Each item in every language. Copies of an image stay adjacent, so Parquet stores one."""
     translations = cache(lambda code, source: Translations(LANGUAGES[code], source))
+    languages = {}
+    for scenario in dict.fromkeys(item.scenario for item in items):
+        own = [item for item in items if item.scenario == scenario]
+        every = [translations(code, SCENARIOS[scenario].source) for code in LANGUAGES]
+        languages[scenario] = [each for each in every if _joins(each, own)]
     halves: Halves = {split: [] for split in SPLITS}
     for item in items:
-        for code in LANGUAGES:
-            translation = translations(code, SCENARIOS[item.scenario].source).of(item)
-            halves[item.split].append(_row(item, code, translation))
+        for each in languages[item.scenario]:
+            halves[item.split].append(_row(item, each.language.code, each.of(item)))
     return halves
+
+
+def _joins(translations: Translations, items: list[Item]) -> bool:
+    """What users translate themselves joins a scenario once it is whole."""
+    code, scenario = translations.language.code, items[0].scenario
+    lacking = sum(not translations.has(item) for item in items)
+    if not lacking or code in required_languages(scenario):
+        return True
+    print(
+        f"{scenario} is built without {code}: {lacking} of {len(items)} items lack a translation. "
+        f"`medvqa-xl translate --language {code}` makes them.",
+        file=sys.stderr,
+    )
+    return False
 
 
 def _row(item: Item, language: str, translation: Translation) -> Row:

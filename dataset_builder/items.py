@@ -1,12 +1,15 @@
 """An item as a source gives it, and a row as the dataset holds it."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict
 
 CALIBRATION, TEST = SPLITS = ("calibration", "test")
 LETTERS = "ABCDEFGH"
+MIN_CALIBRATION_ITEMS = 5  # Of each value of a factor.
 FLAGS = {
     "cut-off": "The English stops earlier than the text that was translated",
     "differs-from-original": "The source's English says something other than its original",
@@ -31,6 +34,12 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def as_code(typed: str) -> str:
+    """An id or a keyword, whatever its case, width, spacing, dashes or invisible marks."""
+    text = re.sub("[\u200b-\u200f\u202a-\u202e\ufeff]", "", unicodedata.normalize("NFKC", typed))
+    return tidy(re.sub("[\u2010-\u2015\u2212]", "-", text)).lower()
+
+
 class Text(NamedTuple):
     """What is translated as one piece."""
 
@@ -44,7 +53,7 @@ class Text(NamedTuple):
 
 class Label(NamedTuple):
     value: str
-    made_by: str  # "metadata", "rule" or "model"
+    made_by: str  # "metadata", "rule", "model", or "default" where none of them could tell
 
 
 class ImageFile(TypedDict):
@@ -74,6 +83,11 @@ class Item:
     translated_from: str = ""
     # Partial knowledge that should not give the answer away. The card measures how far it does.
     clues: dict[str, Hashable] = field(default_factory=dict)
+
+    @property
+    def fingerprint(self) -> str:
+        """What its translations are found by."""
+        return self.translated_from or self.text.fingerprint
 
 
 class LeftOut(NamedTuple):

@@ -24,13 +24,13 @@ def _model_labels() -> dict[tuple[str, str], str]:
     }
 
 
+def matching_rules(rules: dict[str, str], text: str) -> list[str]:
+    return [value for value, rule in rules.items() if re.search(rule, text, re.I | re.VERBOSE)]
+
+
 def label_question(text: Text, scenario: str) -> Label:
     """A rule decides only when it is the one rule that matches."""
-    matches = [
-        value
-        for value, pattern in _rules()[scenario].items()
-        if re.search(pattern, text.question, re.IGNORECASE | re.VERBOSE)
-    ]
+    matches = matching_rules(_rules()[scenario], text.question)
     if len(matches) == 1:
         return Label(matches[0], "rule")
     if (scenario, text.fingerprint) not in _model_labels():

@@ -15,6 +15,7 @@ from dataset_builder.items import Row, short_digest
 # The Hub's viewer reads a whole row group at a time.
 MAX_GROUP_ROWS = 100
 MAX_GROUP_BYTES = 90_000_000
+READ_ROWS = 24  # Each holds its own copy of its images, until it is read.
 
 
 def write_rows(rows: list[Row], path: Path) -> None:
@@ -63,7 +64,7 @@ def read_rows(paths: Iterable[Path]) -> list[Row]:
     distinct: dict[bytes, bytes] = {}
     for path in paths:
         with pq.ParquetFile(path) as file:
-            for batch in file.iter_batches(MAX_GROUP_ROWS):
+            for batch in file.iter_batches(READ_ROWS):
                 for row in batch.to_pylist():
                     for image in row["images"]:
                         image["bytes"] = distinct.setdefault(image["bytes"], image["bytes"])

@@ -27,13 +27,27 @@ DEMO = {
     )
     for each in _FOUR
 }
-SCENARIOS = BENCHMARK | DEMO
+# Their sources' terms forbid sharing them, also with an online service.
+RESTRICTED = {
+    "siu_mimic": Scenario(
+        "siu_mimic", "Sequential Images Understanding (MIMIC)", "pathology", "mmxu"
+    )
+}
+SCENARIOS = BENCHMARK | RESTRICTED | DEMO
 
 
 def get_scenario(code: str) -> Scenario:
     if code not in SCENARIOS:
         raise MedVqaError(f"Unknown scenario {code!r}. Choose from: {', '.join(SCENARIOS)}.")
     return SCENARIOS[code]
+
+
+def restricted_error(what: str, receiver: str, local_way: str, switch: str) -> MedVqaError:
+    return MedVqaError(
+        f"{what} is restricted by MIMIC-CXR's terms, and is not sent to {receiver}. Use "
+        f"{local_way}. If those terms allow this receiver, such as a server of your own, give "
+        f"{switch}."
+    )
 
 
 def same_source(code: str) -> list[str]:

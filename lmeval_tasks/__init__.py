@@ -5,7 +5,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lmeval_tasks.answers import read_answer
 
-__all__ = ["read_answer"]
+__all__ = ["METRIC", "read_answer"]
+
+METRIC = f"{__path__[0]}/metric/medvqa_xl_metric.py"
 
 
 def __getattr__(name: str) -> object:

@@ -1,5 +1,6 @@
 """The prompt for a row, wholly in the row's language."""
 
+from collections.abc import Sequence
 from dataclasses import astuple
 
 from dataset_builder.items import LETTERS, Row, short_digest
@@ -8,6 +9,12 @@ from dataset_builder.languages import get_language
 IMAGE = "<image>"
 # Raise this when `prompt_for` changes. Changes of wording are noticed without it.
 LAYOUT_VERSION = 1
+
+
+class ChatText(str):
+    """Text that has been through the chat template, and must not go through it again."""
+
+    messages: Sequence[dict[str, str]]  # What it was made from.
 
 
 def prompt_for(row: Row) -> str:

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 TASK_FOLDER = os.path.join(os.path.dirname(__file__), "yaml")
-MODELS = {"hf-steered": "steering.harness:SteeredModel"}
+MODELS = {
+    "hf-steered": "steering.harness:SteeredModel",
+    "openai-vision": "lmeval_tasks.api.models:OpenAiVision",
+    "anthropic-vision": "lmeval_tasks.api.models:AnthropicVision",
+}
 
 
 def _add_models(_: ModuleType) -> None:
@@ -28,8 +32,10 @@ def _add_models(_: ModuleType) -> None:
 
 
 def _add_tasks(manager: ModuleType) -> None:
-    if hasattr(manager, "discover_plugin_task_paths"):
-        return  # This lm_eval reads our entry point.
+    from lmeval_tasks.generate_yaml import user_task_folders
+
+    # A later lm_eval reads our entry point.
+    ours = [] if hasattr(manager, "discover_plugin_task_paths") else [TASK_FOLDER]
     original = manager.TaskManager.__init__
 
     def with_our_tasks(
@@ -40,9 +46,16 @@ def _add_tasks(manager: ModuleType) -> None:
         **kwargs: Any,
     ) -> None:
         theirs = include_path if isinstance(include_path, list | tuple) else [include_path]
-        original(self, verbosity, [TASK_FOLDER, *filter(None, theirs)], *args, **kwargs)
+        paths = [*ours, *user_task_folders(), *filter(None, theirs)]
+        original(self, verbosity, paths, *args, **kwargs)
 
     manager.TaskManager.__init__ = with_our_tasks
+
+
+def _add_safeguards(evaluator: ModuleType) -> None:
+    from lmeval_tasks.safeguards import guard
+
+    guard(evaluator)
 
 
 def _show_our_errors_plainly(_: ModuleType) -> None:
@@ -62,6 +75,7 @@ def _show_our_errors_plainly(_: ModuleType) -> None:
 AFTER_IMPORT = {
     "lm_eval.models": _add_models,
     "lm_eval.tasks.manager": _add_tasks,
+    "lm_eval.evaluator": _add_safeguards,
     "lm_eval._cli": _show_our_errors_plainly,
 }
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.items import SPLITS
-from dataset_builder.languages import LANGUAGES
 from dataset_builder.scenarios import BENCHMARK, DEMO, SCENARIOS, same_source
 
 
@@ -15,8 +14,9 @@ def load(config: str = "all", split: str | None = None) -> Any:
     """
     from datasets import load_dataset
 
+    from dataset_builder.languages import LANGUAGES
     from hub_card.folder import config_names
-    from lmeval_tasks.dataset import locate, missing_scenario
+    from lmeval_tasks.dataset import locate, missing_config
 
     needs = dict.fromkeys(["all", *LANGUAGES], list(BENCHMARK)) | {"demo": list(DEMO)}
     needs |= {code: same_source(code) for code in SCENARIOS}
@@ -26,5 +26,5 @@ def load(config: str = "all", split: str | None = None) -> Any:
         raise MedVqaError(f"Unknown split {split!r}. Choose from: {', '.join(SPLITS)}.")
     location, folder = locate(needs[config])
     if config not in config_names(folder):
-        raise missing_scenario(location, config)
+        raise missing_config(location, config)
     return load_dataset(str(folder), config, split=split)

@@ -7,14 +7,8 @@ from typing import Any, NamedTuple
 import PIL.Image
 
 from dataset_builder.items import Row
-from lmeval_tasks.prompts import IMAGE
+from lmeval_tasks.prompts import IMAGE, ChatText
 from steering.model import VisionModel
-
-
-class ChatText(str):
-    """Text that has been through the chat template, and must not go through it again."""
-
-    messages: Sequence[dict[str, str]]  # What it was made from.
 
 
 class Prompt(NamedTuple):

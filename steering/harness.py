@@ -3,7 +3,6 @@
 import logging
 import math
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,6 +18,7 @@ from steering.chat import render_chat
 from steering.engine import Engine, Ranks
 from steering.equations import Vectors
 from steering.given_vectors import GivenVectors
+from steering.hub_vectors import vectors_path
 from steering.methods import METHODS, STATE_METHODS, Context
 from steering.model import VisionModel
 from steering.requests import read_request
@@ -59,7 +59,7 @@ class SteeredModel(BackEnd):
         if vectors is not None and self.method == "ridge":
             raise MedVqaError("A vectors file holds no ridge map. Leave out vectors=.")
         if vectors is not None and self.method in STATE_METHODS:
-            self.given = GivenVectors(Path(str(vectors)).expanduser(), layer)
+            self.given = GivenVectors(vectors_path(str(vectors)), layer)
             layer = self.given.layer
         device = Ranks().device(model_settings.pop("device", None))
         self.model = VisionModel(str(pretrained), layer=layer, device=device, **model_settings)

@@ -14,6 +14,7 @@ CACHE = tempfile.mkdtemp(prefix="medvqa-xl-tests-")
 os.environ["HF_ASSETS_CACHE"] = f"{CACHE}/assets"
 os.environ["HF_DATASETS_CACHE"] = f"{CACHE}/datasets"
 os.environ.pop("MEDVQA_XL_DATASET", None)
+os.environ.pop("MEDVQA_XL_LANGUAGES", None)
 SHARED = Path(__file__).parent.parent.parent / "shared"
 SOURCES = Path(os.environ.get("MEDVQA_XL_SOURCES") or SHARED / "sources").resolve()
 os.environ["MEDVQA_XL_SOURCES"] = str(SOURCES)  # No test downloads a source from the internet.
@@ -112,6 +113,27 @@ def server(tmp_path):
         threading.Thread(target=web.serve_forever, args=(0.01,), daemon=True).start()
         yield folder, f"http://127.0.0.1:{web.server_port}"
         web.shutdown()
+
+
+@pytest.fixture
+def services(monkeypatch):
+    """OpenAI, Anthropic and Google Translate on loopback."""
+    from mock_services import Services
+
+    with Services() as mock:
+        for name, value in mock.environment.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setattr("medvqa_xl.translating.google.INTERVAL", 0)
+        yield mock
+
+
+@pytest.fixture
+def hub(tmp_path):
+    """The Hub on loopback. Its client reads `hub.environment` on import, so use a new process."""
+    from mock_hub import Hub
+
+    with Hub(tmp_path) as mock:
+        yield mock
 
 
 @pytest.fixture

@@ -12,9 +12,11 @@ import pytest
 from lm_eval import simple_evaluate
 from lm_eval.__main__ import cli_evaluate
 from lm_eval.tasks import TaskManager
+from typer.testing import CliRunner
 
 from lmeval_tasks.dataset import open_scenario
 from lmeval_tasks.prompts import prompt_for
+from medvqa_xl.cli.app import app
 from steering.chat import make_prompt
 
 ROOT = Path(__file__).parent.parent
@@ -30,6 +32,13 @@ def run(*command, cwd=None, **environment):
         capture_output=True,
         text=True,
     )
+
+
+def command(*arguments):
+    """`medvqa-xl` in this process. It raises MedVqaError where the command would show one."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
 
 
 def error_of(result):

@@ -14,7 +14,8 @@ import medvqa_xl
 from dataset_builder.errors import MedVqaError
 from dataset_builder.languages import LANGUAGES
 from dataset_builder.sources import ralo, vqa_rad
-from hub_card.folder import build_folder, read_folder
+from hub_card.folder import read_folder
+from hub_card.writing import build_folder
 from lmeval_tasks.dataset import open_scenario
 
 IMAGE = "VQA_RAD Image Folder/synpic100132.jpg"
@@ -177,7 +178,7 @@ def test_a_failed_write_leaves_the_earlier_build_whole(tmp_path, monkeypatch):
     def disk_full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("hub_card.folder.render_card", disk_full)
+    monkeypatch.setattr("hub_card.writing.render_card", disk_full)
     with pytest.raises(MedVqaError, match="No space left"):
         build_folder(tmp_path, ["demo_aar"])
     assert read_folder(tmp_path) == before

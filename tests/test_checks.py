@@ -8,7 +8,8 @@ from dataset_builder.checks import run_checks
 from dataset_builder.checks.findings import Pair
 from dataset_builder.checks.text import check_text
 from dataset_builder.parquet import read_rows, write_rows
-from hub_card.folder import build_folder, read_folder
+from hub_card.folder import read_folder
+from hub_card.writing import build_folder
 
 
 def test_our_own_data_passes(whole):

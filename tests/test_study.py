@@ -17,7 +17,7 @@ from dataset_builder.errors import MedVqaError
 from lmeval_tasks import read_answer
 from lmeval_tasks.dataset import open_scenario
 from lmeval_tasks.scoring import ReplyText
-from medvqa_xl.cli import app
+from medvqa_xl.cli.app import app
 from medvqa_xl.study.files import read_scenario
 from medvqa_xl.study.plan import EXTRAS
 from steering.engine import Engine

@@ -13,7 +13,7 @@ from pathlib import Path
 from dataset_builder.build import collect_items, translate_items
 from dataset_builder.items import CALIBRATION, TEST, Item
 from hub_card.card import Build
-from hub_card.folder import write_folder
+from hub_card.writing import write_folder
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 DRAWS = 500

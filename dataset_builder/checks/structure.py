@@ -6,22 +6,30 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 from itertools import combinations
 
+from tqdm import tqdm
+
 from dataset_builder.checks.findings import Finding
 from dataset_builder.items import LETTERS, Halves, Row, allowed_answers, tidy
-from dataset_builder.languages import ENGLISH, LANGUAGES
+from dataset_builder.languages import ENGLISH, LANGUAGES, required_languages
 from dataset_builder.pixels import UNREADABLE, pixel_digest
 
 
 def check_items(halves: Halves) -> Iterator[Finding]:
     by_id: dict[str, list[Row]] = defaultdict(list)
+    present: dict[str, dict[str, None]] = defaultdict(dict)
     for half in halves.values():
         for row in half:
             by_id[row["id"]].append(row)
+            if row["language"] in LANGUAGES:
+                present[row["scenario"]][row["language"]] = None
     for item, rows in by_id.items():
         counts = Counter(row["language"] for row in rows)
-        for language in dict.fromkeys([*LANGUAGES, *counts]):
+        scenario = rows[0]["scenario"]
+        for language in dict.fromkeys([*required_languages(scenario), *present[scenario], *counts]):
             if language not in LANGUAGES:
-                yield Finding(item, language, "language", "is not a known language")
+                yield Finding(
+                    item, language, "language", "is not a known language; see MEDVQA_XL_LANGUAGES"
+                )
             elif counts[language] != 1:
                 yield Finding(item, language, "language", f"has {counts[language]} rows, not 1")
         english = next((row for row in rows if row["language"] == ENGLISH), rows[0])
@@ -68,7 +76,7 @@ def check_halves(halves: Halves) -> Iterator[Finding]:
 
     first_seen: dict[Hashable, tuple[str, str]] = {}
     for split, rows in halves.items():
-        for row in rows:
+        for row in tqdm(rows, f"Checking the {split} images", delay=5, leave=False):
             pictures = [picture(file) for file in _files(row)]
             if not pictures or None in pictures:
                 yield Finding(row["id"], row["language"], "images", "are missing or damaged")

@@ -11,7 +11,8 @@ import regex
 from dataset_builder.checks.findings import QUESTION, Finding, Pair
 from dataset_builder.checks.numbers import changed_numbers
 from dataset_builder.checks.words import Alignment, changed_negation, changed_sides
-from dataset_builder.languages import LANGUAGES
+from dataset_builder.languages import LANGUAGES, Language
+from dataset_builder.languages.definition import NEVER
 
 # Words that only English has, unlike names, units and Latin terms.
 ENGLISH_ONLY = re.compile(
@@ -38,11 +39,11 @@ def check_text(pairs: Sequence[Pair]) -> Iterator[Finding]:
 
 def _compare(english: str, text: str, language: str) -> dict[str, str | None]:
     english, text = (unicodedata.normalize("NFKC", each) for each in (english, text))
-    alignment = Alignment(english, text, language)
+    alignment, words = Alignment(english, text, language), LANGUAGES[language].check
     return {
         "number": changed_numbers(english, text, language),
-        "side": changed_sides(alignment),
-        "negation": changed_negation(alignment),
+        "side": None if NEVER in (words.left, words.right) else changed_sides(alignment),
+        "negation": None if words.negation == NEVER else changed_negation(alignment),
     }
 
 
@@ -50,6 +51,15 @@ def _compare(english: str, text: str, language: str) -> dict[str, str | None]:
 def _letters(scripts: str, negated: bool = False) -> regex.Pattern[str]:
     classes = "".join(rf"\p{{Script={script}}}" for script in scripts.split())
     return regex.compile(rf"(?=\p{{L}})[{'^' if negated else ''}{classes}]+")
+
+
+def has_script(text: str, language: Language) -> bool:
+    return bool(_letters(language.script).search(text))
+
+
+def english_words(text: str, language: str) -> list[str]:
+    own = LANGUAGES[language].check.like_english
+    return [word for word in ENGLISH_ONLY.findall(text) if word.lower() not in own]
 
 
 def _wrong_script(pair: Pair, others: list[Pair]) -> str | None:
@@ -61,7 +71,7 @@ def _wrong_script(pair: Pair, others: list[Pair]) -> str | None:
     if foreign and foreign[0] not in pair.english:
         return f"{foreign[0][:20]!r} is not {script} script"
     if pair.part == QUESTION:
-        if not _letters(script).search(pair.text):
+        if not has_script(pair.text, LANGUAGES[pair.language]):
             return f"has no {script} script"
         if twins := [each.language for each in others if each.text == pair.text]:
             return f"is the same as the {twins[0]} text"
@@ -69,7 +79,7 @@ def _wrong_script(pair: Pair, others: list[Pair]) -> str | None:
 
 
 def _left_in_english(pair: Pair, others: list[Pair]) -> str | None:
-    if words := ENGLISH_ONLY.findall(pair.text):
+    if words := english_words(pair.text, pair.language):
         return " ".join(words[:8])
     kept = _words(pair.english) & _words(pair.text)
     # Languages in Latin script spell many single words as English does.

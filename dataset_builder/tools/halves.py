@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from dataset_builder.items import CALIBRATION, TEST
-
-MIN_CALIBRATION_ITEMS = 5
+from dataset_builder.items import CALIBRATION, MIN_CALIBRATION_ITEMS, TEST
 
 
 class Member(NamedTuple):

@@ -6,13 +6,13 @@ from functools import cache
 
 from dataset_builder.items import LETTERS
 from dataset_builder.languages import ENGLISH, get_language
+from dataset_builder.languages.definition import NEVER
 from lmeval_tasks.answers.text import plain
 
 CLAUSE_END = r"[\n.,;:!/()。、،؛—–]| - |(?<=[?؟])"
 SPACE_IN_SCRIPT = r"(?<=[^\x00-\x7f]) (?=[^\x00-\x7f])"
 # Letters and digits of the scripts that space their words, all of which precede Thai in Unicode.
 SPACED_LETTER = r"[^\W\u0e00-\U0010ffff]"
-NEVER = "(?!)"
 
 
 class Words:

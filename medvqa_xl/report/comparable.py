@@ -54,8 +54,8 @@ def _tell_models_apart(cells: list[Cell], notes: list[str]) -> list[Cell]:
     model, groups = cells[0].model, distinct(filter(None, (cell.model_group for cell in cells)))
     differing = [
         name
-        for name, value in cells[0].model_settings.items()
-        if any(cell.model_settings[name] != value for cell in cells)
+        for name in distinct(name for cell in cells for name in cell.model_settings)
+        if any(cell.model_settings.get(name) != cells[0].model_settings.get(name) for cell in cells)
     ]
     if not differing:
         if len(groups) > 1:
@@ -65,7 +65,7 @@ def _tell_models_apart(cells: list[Cell], notes: list[str]) -> list[Cell]:
 
     def settings(cell: Cell) -> str:
         shown = ["back end"] if "back end" in differing and _one_each(cells) else differing
-        return ", ".join(f"{name} {cell.model_settings[name]}" for name in shown)
+        return ", ".join(f"{name} {cell.model_settings.get(name)}" for name in shown)
 
     return [replace(cell, model=f"{model} ({settings(cell)})") for cell in cells]
 

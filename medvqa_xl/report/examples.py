@@ -12,6 +12,7 @@ import PIL.Image
 from dataset_builder.errors import MedVqaError
 from dataset_builder.items import TEST, Halves
 from dataset_builder.languages import ENGLISH
+from dataset_builder.scenarios import RESTRICTED, SCENARIOS
 from hub_card.card import scenario_digest
 from hub_card.folder import read_folder
 from medvqa_xl.report.cells import STEERING, UNREADABLE, Cell, grouped
@@ -24,6 +25,7 @@ THUMBNAIL = (448, 448)
 
 def choose_examples(cells: list[Cell], notes: list[str]) -> list[Row]:
     shown = [c for c in cells if c.answers is not None and c.role in (BASELINE, STEERING)]
+    shown = [cell for cell in shown if cell.scenario not in RESTRICTED]
     sets = grouped(shown, lambda cell: (cell.model, cell.scenario)).values()
     count = min(MOST_A_SCENARIO, max(1, MOST_EXAMPLES // max(1, len(sets))))
     read_dataset = cache(_read_dataset)
@@ -73,7 +75,7 @@ def _example(cells: list[Cell], item: str) -> Row:
 def _read_dataset(location: str) -> Halves | None:
     """Only a folder that is already there: a report never downloads or builds."""
     try:
-        return read_folder(Path(location))
+        return read_folder(Path(location), SCENARIOS.keys() - RESTRICTED)
     except MedVqaError:
         return None
 

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from dataset_builder.errors import MedVqaError
-from steering.chat import ChatText, Prompt, encode, needs_start_token
+from lmeval_tasks.prompts import ChatText
+from steering.chat import Prompt, encode, needs_start_token
 from steering.model import VisionModel
 
 

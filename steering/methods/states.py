@@ -9,8 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, normalize
 
+from dataset_builder.errors import MedVqaError
 from dataset_builder.items import short_digest
-from dataset_builder.languages import ENGLISH, LANGUAGES
+from dataset_builder.languages import ENGLISH
+from lmeval_tasks.dataset import open_scenario
 from steering.engine import Edit, Job
 from steering.equations import Vectors, medical_vector, move, whole_vector
 from steering.methods.interface import Context, Question
@@ -68,8 +70,12 @@ def ridge(context: Context, questions: Sequence[Question]) -> list[Job]:
 
 
 def next_language(cell: Cell) -> Cell:
-    """In the table of languages, so that it does not depend on which others are being run."""
-    codes = [code for code in LANGUAGES if code != ENGLISH]
+    """In the dataset, so that it does not depend on which others are being run."""
+    codes = [code for code in open_scenario(cell.scenario).languages if code != ENGLISH]
+    if codes == [cell.language]:
+        raise MedVqaError(
+            f"wrong-language needs {cell.scenario} in a second language. Leave it out."
+        )
     return Cell(cell.scenario, codes[(codes.index(cell.language) + 1) % len(codes)])
 
 

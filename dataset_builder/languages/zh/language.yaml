@@ -1,6 +1,7 @@
 name: Chinese
 position: 2
 script: Han
+google_code: zh-CN
 spaces_between_words: false
 prompt:
   yes_no: 请只回答“是”或“否”。

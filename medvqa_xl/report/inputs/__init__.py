@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dataset_builder.errors import MedVqaError
+from medvqa_xl.elsewhere.files import SUFFIX
 from medvqa_xl.report.cells import Cell, distinct
 from medvqa_xl.report.inputs.accuracy_table import read_accuracy_table
 from medvqa_xl.report.inputs.harness import RESULTS_PATTERN, read_results
+from medvqa_xl.report.inputs.scores import read_scored
 from medvqa_xl.report.inputs.study import read_study
 from medvqa_xl.study.files import RECORD
 
-WANTED = "Name a study folder, lm_eval's --output_path or a results file in it, or a CSV table."
+WANTED = "Name a study folder, the output of lm_eval or `medvqa-xl score`, or a CSV table."
 
 
 def read_inputs(paths: Iterable[Path], notes: list[str]) -> list[Cell]:
@@ -28,7 +30,8 @@ def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     # Beside runs, CSV files are more likely a report's or a dataset's than input.
-    found = [*path.rglob(RECORD), *path.rglob(RESULTS_PATTERN)] or list(path.glob("*.csv"))
+    found = [*path.rglob(RECORD), *path.rglob(RESULTS_PATTERN), *path.rglob(f"*{SUFFIX}")]
+    found = found or list(path.glob("*.csv"))
     if not found:
         raise MedVqaError(f"{path} holds no finished study, lm_eval results or table. {WANTED}")
     return sorted(found)
@@ -38,6 +41,8 @@ def _read(file: Path, notes: list[str]) -> list[Cell]:
     try:
         if file.name == RECORD:
             return read_study(file.parent)
+        if file.name.endswith(SUFFIX):
+            return read_scored(file)
         if file.suffix == ".json":
             return read_results(file, notes)
         if file.suffix == ".jsonl":

@@ -1,15 +1,15 @@
 """Cells from a CSV file of accuracies, one row for each model, scenario and language."""
 
-import csv
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from dataset_builder.errors import MedVqaError
+from dataset_builder.errors import MedVqaError, some_of
 from dataset_builder.items import tidy
 from dataset_builder.languages import LANGUAGES, Language
 from dataset_builder.scenarios import DEMO, SCENARIOS, Scenario
+from dataset_builder.tables import read_table
 from medvqa_xl.report.cells import Cell, distinct
 from medvqa_xl.study.files import BASELINE
 
@@ -24,15 +24,15 @@ def read_accuracy_table(file: Path, notes: list[str]) -> list[Cell]:
     cells: list[Cell] = []
     empty = []
     highest_bare = dict.fromkeys(SCORES, 0.0)  # Of the numbers without a percent sign.
-    for line, row in _rows(file):
+    for place, row in _rows(file):
         for column in (name for name in SCORES if name in row):
             if row[column].lower() in NOT_MEASURED:
-                empty.append(str(line))
+                empty.append(place)
                 continue
             try:
                 cells.append(_cell(file, row, column))
             except ValueError as error:
-                raise MedVqaError(f"{file}, line {line}: {error}") from error
+                raise MedVqaError(f"{file}, {place}: {error}") from error
             if "%" not in row[column]:
                 highest_bare[column] = max(highest_bare[column], cells[-1].accuracy)
     if not cells:
@@ -43,50 +43,13 @@ def read_accuracy_table(file: Path, notes: list[str]) -> list[Cell]:
             "Write 0.62 as 62 or as 62%."
         )
     if empty:
-        lines = ", ".join(distinct(empty))
-        notes.append(f"{file} lacks a score, which was left out, on line {lines}.")
+        notes.append(f"{file} lacks a score, which was left out, on {some_of(distinct(empty))}.")
     return cells
 
 
-def _rows(file: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    try:
-        text = unicodedata.normalize("NFKC", file.read_text(encoding="utf-8-sig"))
-        lines = text.splitlines(keepends=True)
-        start, delimiter, header = _find_header(file, lines)
-        reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-        records = [(start + reader.line_num, list(map(tidy, values))) for values in reader]
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise MedVqaError(f"{file} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    for line, values in records:
-        is_comment = any(values) and values[0].startswith("#") and not any(values[1:])
-        if not any(values) or is_comment or list(map(_name, values)) == header:
-            continue
-        if any(values[len(header) :]):
-            raise MedVqaError(
-                f"{file}, line {line}: {len(values)} values under {len(header)} headings. "
-                f"Put quotes around a value that holds {delimiter!r}."
-            )
-        yield line, dict(zip(header, values + [""] * len(header), strict=False))
-
-
-def _find_header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The header's line number, the delimiter and the names. A title may stand above it."""
-    for number, line in enumerate(lines, start=1):
-        for delimiter in ",;\t|":
-            values = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            names = list(map(_name, values))
-            if set(KEYS) <= set(names) and set(SCORES) & set(names):
-                if twice := [name for name in KEYS + SCORES if names.count(name) > 1]:
-                    raise MedVqaError(f"{file} has two columns named {twice[0]}. Keep one.")
-                return number, delimiter, names
-    raise MedVqaError(
-        f"{file} has no header row with the columns {', '.join(KEYS)} and either accuracy, or "
-        "baseline and steered. Name the columns so, and save it as CSV UTF-8."
-    )
-
-
-def _name(heading: str) -> str:
-    return heading.lower().strip(" #%()[]")  # As in "Accuracy (%)".
+def _rows(file: Path) -> Iterator[tuple[str, dict[str, str]]]:
+    for place, cells in read_table(file, [*KEYS, SCORES], optional=["run", "group"]):
+        yield place, {name: tidy(unicodedata.normalize("NFKC", cells[name])) for name in cells}
 
 
 def _cell(file: Path, row: dict[str, str], column: str) -> Cell:

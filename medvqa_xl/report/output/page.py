@@ -11,8 +11,6 @@ from dataset_builder.scenarios import SCENARIOS
 from medvqa_xl.report.content import Figure, Part
 from medvqa_xl.report.output.display import display
 
-RIGHT_TO_LEFT = ("Arabic", "Hebrew")  # Scripts, as language.yaml names them.
-
 
 def render_page(parts: list[Part]) -> str:
     templates = Environment(
@@ -26,5 +24,5 @@ def render_page(parts: list[Part]) -> str:
     templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
     templates.filters["keep_intervals_whole"] = lambda text: re.sub(r", (?=[+-]\d)", ",\xa0", text)
     templates.globals.update(display=display, languages=LANGUAGES, scenarios=SCENARIOS)
-    templates.globals.update(letters=LETTERS, right_to_left=RIGHT_TO_LEFT)
+    templates.globals.update(letters=LETTERS)
     return templates.get_template("page.html.jinja").render(parts=parts)

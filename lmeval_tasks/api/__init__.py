@@ -1,0 +1,1 @@
+"""Models behind a web API, through their makers' own clients."""

@@ -1,0 +1,1 @@
+"""A folder of its own, as `evaluate` wants for a metric."""

@@ -1,0 +1,1 @@
+"""Replies made outside the harness: prompts go out, and replies come back to be scored."""

@@ -1,0 +1,1 @@
+"""`medvqa-xl review`: translations go out in a spreadsheet, and verdicts come back."""

@@ -1,0 +1,1 @@
+"""`medvqa-xl translate`: a draft, then a pass for medical terms."""
