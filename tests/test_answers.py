@@ -83,6 +83,7 @@ def test_yes_and_no(language, reply, expected):
         ("en", " b.", "B"),
         ("en", "(C)", "C"),
         ("en", "Option D", "D"),
+        ("en", "\x1b[1;32mD\x1b[0m", "D"),
         ("en", "B. E. coli sepsis", "B"),
         ("en", "Answer: C", "C"),
         ("en", r"\boxed{D}", "D"),

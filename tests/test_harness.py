@@ -47,12 +47,13 @@ def test_the_stock_command_runs_our_model_and_tasks(tiny, tmp_path):
     result = run(
         *("lm_eval", "--model", "hf-steered", "--model_args", arguments),
         *("--tasks", "medvqa_xl_demo_pr", "--log_samples", "--output_path", tmp_path),
+        *("--gen_kwargs", "max_gen_toks=6"),
         HF_ASSETS_CACHE=tmp_path / "assets",
     )
     assert result.returncode == 0, result.stderr
     assert "Calibrating: 100%" in result.stderr
     results = saved_results(tmp_path)
-    assert replies(results) == replies(evaluate(arguments, ["medvqa_xl_demo_pr"], gen_kwargs=None))
+    assert replies(results) == replies(evaluate(arguments, ["medvqa_xl_demo_pr"]))
     steering = results["config"]["steering"]
     assert (steering["method"], steering["layer"], steering["strength"]) == ("xlrepe", 2, 0.5)
     assert len(steering["vectors"]) == 7
@@ -86,6 +87,19 @@ def test_a_system_instruction_and_stop_texts_are_used(tiny):
     stop = max(plain.values(), key=len)[1]
     cut = replies(evaluate(arguments, TASKS, gen_kwargs={"max_gen_toks": 6, "until": [stop]}))
     assert cut == {key: reply.split(stop)[0] for key, reply in plain.items()}
+
+
+@pytest.mark.parametrize("family", ["idefics3", "llava"])
+def test_replies_that_reach_the_limit_are_counted(tiny, family):
+    model = SteeredModel(tiny(family), method="none")
+
+    def cut_off():
+        results = evaluate(None, TASKS[:1], model=model, limit=2, gen_kwargs={"max_gen_toks": 1})
+        return results["results"][TASKS[0]]["cut_off,none"]
+
+    assert cut_off() == 1
+    model.model.end_tokens = list(range(model.model.text_config.vocab_size))
+    assert cut_off() == 0
 
 
 def test_calibrates_only_what_is_asked_and_only_once(tiny, calibrations):

@@ -29,4 +29,5 @@ def test_a_wheel_gives_the_stock_harness_our_model_and_tasks(tiny, tmp_path):
     assert "medvqa_xl_demo_vti_bg" in output(
         *(python, "-m", "lm_eval", "--model", "hf-steered"),
         *("--model_args", f"pretrained={tiny()}", "--tasks", "medvqa_xl_demo_vti_bg"),
+        *("--gen_kwargs", "max_gen_toks=4"),
     )

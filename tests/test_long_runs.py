@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import evaluate, lm_eval, replies, run, saved_results
+from support import command, evaluate, lm_eval, replies, run, saved_results
 
 from lmeval_tasks import task
+from medvqa_xl.study.files import read_scenario
 from steering.engine.batches import Batcher
 
 TASKS = ["medvqa_xl_demo_pr_en", "medvqa_xl_demo_pr_zh", "medvqa_xl_demo_siu_th"]
@@ -38,7 +39,7 @@ def vector_digests(results):
 
 def test_a_killed_run_resumes_with_the_same_result(tiny, empty_cache, computed):
     options = ["--model_args", f"pretrained={tiny()},strength=3,batch_tokens=700"]
-    options += ["--tasks", "medvqa_xl_demo_pr,medvqa_xl_demo_siu"]
+    options += ["--tasks", "medvqa_xl_demo_pr,medvqa_xl_demo_siu", "--gen_kwargs", "max_gen_toks=8"]
     command = [Path(sys.executable).with_name("lm_eval"), "--model", "hf-steered", *options]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         while not any(file.read_bytes().count(b"\n") > 8 for file in empty_cache.rglob("*.jsonl")):
@@ -116,18 +117,30 @@ def test_other_back_ends_keep_the_harnesss_cache(tiny):
     assert Path("db_rank0.db").stat().st_size
 
 
-def test_two_processes_share_the_work_and_give_the_result_of_one(tiny, tmp_path, empty_cache):
-    options = ["--model_args", f"pretrained={tiny('qwen3_5')},strength=5"]
-    options += ["--tasks", ",".join(TASKS), "--limit", "7"]  # Odd, so one process is padded.
+def launch_two(*arguments, **environment):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     # Without GPUs, accelerate starts several processes only when it is told --multi_gpu.
-    result = run(
-        *("accelerate", "launch", "--multi_gpu", "--num_processes", 2),
-        *("--main_process_port", port, "-m", "lm_eval", "--model", "hf-steered", *options),
+    start = [
+        "accelerate",
+        "launch",
+        "--multi_gpu",
+        "--num_processes",
+        2,
+        "--main_process_port",
+        port,
+    ]
+    return run(*start, *arguments, GLOO_SOCKET_IFNAME="lo", **environment)
+
+
+def test_two_processes_share_the_work_and_give_the_result_of_one(tiny, tmp_path, empty_cache):
+    options = ["--model_args", f"pretrained={tiny('qwen3_5')},strength=5"]
+    options += ["--gen_kwargs", "max_gen_toks=32"]
+    options += ["--tasks", ",".join(TASKS), "--limit", "7"]  # Odd, so one process is padded.
+    result = launch_two(
+        *("-m", "lm_eval", "--model", "hf-steered", *options),
         *("--log_samples", "--output_path", tmp_path / "two", "--use_cache", tmp_path / "db"),
         HF_ASSETS_CACHE=tmp_path / "assets-of-two",
-        GLOO_SOCKET_IFNAME="lo",
     )
     assert result.returncode == 0, result.stderr
     one, two = lm_eval(*options), saved_results(tmp_path / "two")
@@ -141,3 +154,21 @@ def test_two_processes_share_the_work_and_give_the_result_of_one(tiny, tmp_path,
     for file in empty_cache.rglob("*.safetensors"):
         theirs = load_file(tmp_path / "assets-of-two" / file.relative_to(empty_cache))
         torch.testing.assert_close(theirs, load_file(file), rtol=1e-3, atol=1e-3)
+
+
+def test_two_processes_make_the_study_of_one(tiny, tmp_path):
+    options = ["--model", tiny(), "--scenarios", "demo_pr", "--languages", "zh", "--limit", 6]
+    options += ["--layers", 1, "--strengths", 9, "--methods", "ridge", "--max-gen-toks", 3]
+    result = launch_two(
+        "--no_python",
+        Path(sys.executable).with_name("medvqa-xl"),
+        "study",
+        *options,
+        "--out",
+        "two",
+    )
+    assert result.returncode == 0, result.stderr
+    command("study", *options, "--out", "one")
+    one, two = (read_scenario(tmp_path / name / "demo_pr") for name in ("one", "two"))
+    assert (one.replies, one.record.tuning) == (two.replies, two.record.tuning)
+    assert result.stdout.count("The whole report") == 1

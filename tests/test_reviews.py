@@ -10,7 +10,7 @@ import pytest
 from datasets import load_dataset
 from hypothesis import given
 from hypothesis import strategies as st
-from support import command, contents
+from support import command, contents, run
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.items import Text
@@ -104,6 +104,26 @@ def test_verdicts_apply_once_are_recorded_and_survive_a_rebuild(sheet):
     command(*BUILD)
     assert contents(DATASET) == after
     assert export("next.csv").index[-1] == ids(sheet)[0]
+
+
+def test_a_spreadsheets_quotes_and_spaces_do_not_reach_the_dataset(sheet):
+    french = export("french.csv", "fr")
+    item = next(i for i in french.index if "'" in french["translation"][i] and "siu" in i)
+    before = rows("fr")[item]
+    curled = french["translation"][item].replace("'", "’")
+    filled(
+        french,
+        {item: {"translation": curled, "correction": "C.\xa0En\xa0hausse", "reviewer": "Zoé"}},
+    )
+    assert (
+        run(
+            "medvqa-xl", "review", "import", DATASET, "filled.csv", PYTHONIOENCODING="ascii"
+        ).returncode
+        == 0
+    )
+    after = rows("fr")[item]
+    assert (after["question"], after["options"][2]) == (before["question"], "En hausse")
+    assert "nothing changed" in import_("filled.csv")
 
 
 def test_a_new_translation_ends_an_approval_but_not_a_correction(sheet, monkeypatch):

@@ -135,6 +135,7 @@ def test_a_part_is_scored_only_on_request():
     [
         ("a.csv", b"id,lang,reply\n", "no header row with the columns id, language, reply"),
         ("a.csv", b"id,language,reply\n", "no rows"),
+        ("a.csv", TABLE.assign(reply="").to_csv().encode(), "Every reply is empty"),
         ("a.csv", b"id,language,reply,Reply\n", "two columns"),
         ("a.csv", b"id,language,reply\nx,en,Yes, it is\n", "line 2: 4 values"),
         ("a.csv", b'id,language,reply\nx,en,"Yes\ny,en,No\n', "line 2: unexpected end"),

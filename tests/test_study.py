@@ -20,10 +20,13 @@ from lmeval_tasks.scoring import ReplyText
 from medvqa_xl.cli.app import app
 from medvqa_xl.study.files import read_scenario
 from medvqa_xl.study.plan import EXTRAS
+from steering.calibration import CalibrationHalf
 from steering.engine import Engine
 from steering.engine.batches import Batcher
+from steering.engine.jobs import NO_STATES, Outcome
 from steering.model import VisionModel
-from steering.sweep import Score, Setting, best, folds_of, grid
+from steering.sweep import Score, Setting, best, folds_of, grid, sweep
+from steering.vector_files import Cell
 
 SMALL = ("--scenarios", "demo_pr", "--languages", "zh,bg", "--max-gen-toks", "3")
 GRID = ("--layers", "0,3", "--strengths", "0.5,9")
@@ -229,6 +232,23 @@ def test_the_best_setting_follows_the_criterion_and_ties_go_to_the_gentler():
     scores = {setting: {"zh": Score(*pair, 0)} for setting, pair in shares.items()}
     assert best(scores, "accuracy") == Setting(2, 0.1)
     assert best(scores, "agreement") == Setting(1, 1)
+
+
+@pytest.mark.parametrize(("words", "expected"), [(1, 32), (10, 80), (60, 200)])
+def test_tuning_gives_replies_four_times_the_room_of_the_english(
+    tiny, monkeypatch, words, expected
+):
+    limits = []
+
+    def say(engine, jobs, wanted, *_):
+        limits.append(wanted.max_tokens)
+        return [Outcome([ReplyText("a " * words)] * len(job.edits), NO_STATES) for job in jobs]
+
+    engine, cells = Engine(VisionModel(tiny())), [Cell("demo_pr", "zh")]
+    half = CalibrationHalf(engine, cells, (1,))
+    monkeypatch.setattr(Engine, "run", say)
+    sweep(engine, half, cells, [Setting(1, 0.1)], 200)
+    assert limits == [200, expected]
 
 
 def test_the_demo_is_a_small_study_marked_synthetic(tiny):

@@ -6,11 +6,13 @@ import pytest
 from lm_eval.api.model import LM
 from support import evaluate, replies, run, saved_results
 
+from dataset_builder.items import SPLITS
 from dataset_builder.languages import LANGUAGES
 from lmeval_tasks.dataset import open_scenario
 from lmeval_tasks.generate_yaml import expected_files
 from lmeval_tasks.prompts import prompt_for
 from lmeval_tasks.registration import TASK_FOLDER
+from lmeval_tasks.scoring import MAX_GEN_TOKS
 
 YES_NO = {
     "en": ("Yes.", "No."),
@@ -72,6 +74,23 @@ def test_a_constant_answer_scores_its_share_and_an_unreadable_one_nothing(built,
     assert results["medvqa_xl_pr_th"]["acc,none"] == 0
     assert results["medvqa_xl_pr"]["acc,none"] == pytest.approx(share * 7 / 8)
     assert results["medvqa_xl_pr"]["unreadable,none"] == pytest.approx(1 / 8)
+
+
+def test_the_tasks_and_studies_share_one_token_limit():
+    assert f"max_gen_toks: {MAX_GEN_TOKS}\n" in Path(TASK_FOLDER, "_base.yaml").read_text()
+
+
+@pytest.mark.parametrize("scenario", ["siu", "vti"])
+def test_the_look_of_an_option_does_not_give_the_key_away(whole, monkeypatch, scenario):
+    monkeypatch.setenv("MEDVQA_XL_DATASET", str(whole))
+    looks = [len, lambda text: -len(text), lambda text: text[-1].isalnum(), lambda _: 0]
+    for language in LANGUAGES:
+        rows = [row for split in SPLITS for row in open_scenario(scenario).rows(split, language)]
+        assert all(option == option.strip() for row in rows for option in row["options"])
+        for look in looks:
+            picks = [r["options"].index(max(r["options"], key=look)) for r in rows]
+            right = sum("ABCD"[pick] == r["answer"] for pick, r in zip(picks, rows, strict=True))
+            assert right / len(rows) < 1 / len(rows[0]["options"]) + 0.1
 
 
 def test_a_prompt_is_laid_out_in_its_rows_language():

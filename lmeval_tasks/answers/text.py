@@ -11,6 +11,7 @@ THINKING_OPENS = ("<think>", "<thinking>", "[THINK]", "◁think▷", "<unused94>
 THINKING_CLOSES = ("</think>", "</thinking>", "[/THINK]", "◁/think▷", "<unused95>")
 BOX = re.compile(r"\\boxed|<answer>|<\|begin_of_box\|>")
 MARKUP = re.compile(r"\\(?:text\w*|math\w+|[()])|</?[a-z]{2,9}>|</?[bip]>|<\|\w{1,20}\|>|'(?=:)")
+COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 # Markdown, quotes and brackets, and Arabic vowel, stretch and direction marks, mean nothing here.
 DECORATION = re.compile(r"[*`#$\"“”„«»「」『』【】\[\]{}¡\\\u0640\u064b-\u0652\u200b-\u200f\ufeff]")
 # Python normalises a run of combining marks in quadratic time.
@@ -34,7 +35,7 @@ def final_part(reply: str) -> str:
 def plain(text: str) -> str:
     chunks = (text[start : start + CHUNK] for start in range(0, len(text), CHUNK))
     text = "".join(unicodedata.normalize("NFKC", chunk) for chunk in chunks)
-    text = DECORATION.sub("", MARKUP.sub(" ", text)).replace("_", " ")
+    text = DECORATION.sub("", MARKUP.sub(" ", COLOUR.sub("", text))).replace("_", " ")
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 

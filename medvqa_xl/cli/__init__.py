@@ -6,6 +6,8 @@ from dataset_builder.errors import MedVqaError
 
 
 def main() -> None:
+    # A console that lacks a script must not fail the command after its work is done.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         from medvqa_xl.cli.app import app  # A fault in a user's language file shows on import.
 

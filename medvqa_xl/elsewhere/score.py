@@ -33,6 +33,8 @@ def score_file(file: Path, out: Path, model: str, run: str, partial: bool) -> st
         notes.append(f"Left out, with no reply: {some_of(missing)}")
     elif missing:
         faults.append(f"Missing ids: {some_of(missing)}. Add them, or give --partial.")
+    if replies and not any(reply for given in replies.values() for reply in given.values()):
+        faults.append("Every reply is empty. Fill in the reply column.")
     if faults or not replies:
         raise MedVqaError("\n".join([f"{file} was not scored.", *(faults or ["It has no rows."])]))
 

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.files import lock_for
-from dataset_builder.items import Row
+from dataset_builder.items import Text
 from dataset_builder.languages import ENGLISH
 from dataset_builder.lettered import lettered
 from dataset_builder.reviews import Review, read_reviews, text_of, wording_of, write_reviews
@@ -30,7 +31,7 @@ def import_sheets(folder: Path, files: list[Path], reviewer: str, overrule: bool
             except ValueError as error:
                 faults.append(f"{line.place} ({line.id[:40]}): {error}.")
         if faults:
-            heading = f"Nothing was imported, since {len(faults):,} rows have a fault."
+            heading = f"Nothing was imported. Rows with a fault: {len(faults):,}."
             raise MedVqaError("\n".join([heading, *faults[:FAULTS_SHOWN]]))
         reviewed = reviewed_and_checked(build, ledger.reviews)
         # Reviews first: if the rest is cut short, the next import or build finishes it.
@@ -43,7 +44,9 @@ def import_sheets(folder: Path, files: list[Path], reviewer: str, overrule: bool
 
 class _Ledger:
     def __init__(self, build: Build, recorded: list[Review], overrule: bool) -> None:
-        self.rows = {(r["id"], r["language"]): r for rows in build.halves.values() for r in rows}
+        self.texts: dict[str, dict[str, Text]] = defaultdict(dict)
+        for row in chain(*build.halves.values()):
+            self.texts[row["id"]][row["language"]] = text_of(row)
         self.reviews, self.overrule, self.first_new = recorded, overrule, len(recorded)
         self.discarded = {each.id for each in recorded if each.discards and not each.replaced}
         self.positions = defaultdict(list)
@@ -56,20 +59,18 @@ class _Ledger:
         return self.reviews[self.first_new :]
 
     def enter(self, line: Line, reviewer: str) -> None:
-        english = self.rows.get((line.id, ENGLISH))
+        texts = self.texts[line.id]
         if not any(line.cells[column].strip() for column in FILLED_IN):
             return
-        if english is None and line.id not in self.discarded:
+        if not texts and line.id not in self.discarded:
             raise ValueError("the dataset has no such id. Correct it, or name the right dataset")
-        options = len(english["options"]) if english else _option_count(line)
-        review = line.review(options, reviewer)
+        review = line.review(texts, reviewer)
         earlier = {p: self.reviews[p] for p in self.positions[review.id, review.language]}
         if not (review.medical or review.linguistic or review.correction) or any(
             _same(review, each) for each in earlier.values()
         ):
             return
-        row = self.rows.get((review.id, review.language))
-        current = english and row and (_wording(english), _wording(row))
+        current = _wording(texts.get(ENGLISH)), _wording(texts.get(review.language))
         is_current = current == (review.english, review.translation)
         for position, other in earlier.items():
             if not other.replaced and _conflict(review, other):
@@ -79,7 +80,7 @@ class _Ledger:
                         _conflict_message(review, other, is_current, position < self.first_new)
                     )
                 self.reviews[position] = replace(other, replaced=True)
-        if english is None:
+        if not texts:
             self.notes.append(f"{review.id} was discarded earlier, and stays so.")
         elif not is_current:
             raise ValueError(
@@ -90,18 +91,16 @@ class _Ledger:
         self.reviews.append(review)
 
 
-def _wording(row: Row) -> str:
-    return wording_of(lettered(text_of(row)))
-
-
-def _option_count(line: Line) -> int:
-    """Of an item that has left the dataset."""
-    lines = line.cells["english"].strip().splitlines()
-    return next((n for n, text in enumerate(reversed(lines), 1) if text.startswith("A. ")), 0)
+def _wording(text: Text | None) -> str:
+    return wording_of(lettered(text)) if text else ""
 
 
 def _same(one: Review, other: Review) -> bool:
-    return replace(one, date="", comment="") == replace(other, date="", comment="", replaced=False)
+    seen, given = (
+        (r.reviewer, r.english, r.translation, r.medical, r.linguistic, _wording(r.correction))
+        for r in (one, other)
+    )
+    return seen == given
 
 
 def _conflict(one: Review, other: Review) -> bool:
@@ -109,7 +108,7 @@ def _conflict(one: Review, other: Review) -> bool:
     if (one.english, one.translation) != (other.english, other.translation):
         return False
     if one.correction and other.correction:
-        return one.correction != other.correction
+        return _wording(one.correction) != _wording(other.correction)
     if (one.correction and other.discards) or (one.discards and other.correction):
         return True
     verdicts = zip(_verdicts(one), _verdicts(other), strict=True)

@@ -1,11 +1,12 @@
 """Reads the rows of a review sheet that someone has filled in."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from dataset_builder.items import Text, as_code, tidy
+from dataset_builder.items import LETTERS, Text, as_code, tidy
 from dataset_builder.languages import ENGLISH, find_language
 from dataset_builder.lettered import lettered, read_lettered, rewritten
 from dataset_builder.reviews import Review, Verdict, wording_of
@@ -18,8 +19,8 @@ VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(["fail", "failed", "no"], "fail"),
     **dict.fromkeys(["discard", "discarded"], "discard"),
 }
-# What a spreadsheet leaves of a script that the file's encoding lacks.
-GARBLED = ("???", "\ufffd")
+# What a spreadsheet leaves of a script that the file's encoding lacks, and control codes.
+GARBLED = re.compile(r"\?\?\?|[\ufffd\x00-\x08\x0e-\x1f]")
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,15 @@ class Line:
     def id(self) -> str:
         return as_code(self.cells["id"])
 
-    def review(self, option_count: int, reviewer: str) -> Review:
-        """Raises ValueError, with the cause and the remedy."""
+    def review(self, current: dict[str, Text], reviewer: str) -> Review:
+        """`current` is the item's text in each language. Raises ValueError, with the remedy."""
         cells, language = self.cells, find_language(self.cells["language"])
         if language is None or language.code == ENGLISH:
             raise ValueError(f"{cells['language']!r} is not a translation's language. Correct it")
         if not (reviewer := tidy(cells["reviewer"]) or tidy(reviewer)):
             raise ValueError("no reviewer is named. Fill that column in, or give --reviewer")
         verdicts = self._verdict("medical"), self._verdict("linguistic")
-        correction = self._correction(option_count)
+        correction = self._correction(current.get(language.code))
         if "discard" in verdicts and correction:
             raise ValueError("it is both corrected and discarded. Choose one")
         if "fail" in verdicts and "discard" not in verdicts and not correction:
@@ -61,24 +62,29 @@ class Line:
             raise ValueError(f"{column} is {word[:40]!r}. Write pass, fail or discard")
         return VERDICTS[word]
 
-    def _correction(self, option_count: int) -> Text | None:
-        if not (written := self.cells["correction"].strip()):
+    def _correction(self, current: Text | None) -> Text | None:
+        if not (written := "\n".join(map(tidy, self.cells["correction"].splitlines())).strip()):
             return None
-        if any(mark in written for mark in GARBLED):
+        if GARBLED.search(written):
             raise ValueError("the correction is garbled. Save the sheet as xlsx or CSV UTF-8")
         if not any(map(str.isalpha, written)) or as_code(written) in {*VERDICTS, "n/a", "none"}:
             raise ValueError(f"the correction is {written!r}. Leave it empty, or write the text")
         try:
-            question, options = read_lettered(self.cells["translation"], option_count)
-            if len(options) != option_count:
-                raise ValueError("the translation beside it was edited")
-            seen = Text(question.removeprefix("'"), tuple(options[i] for i in sorted(options)))
+            seen = self._seen(current)
             new = rewritten(seen, written)
         except ValueError as error:
             raise ValueError(
                 f"the correction is unclear: {error}. Lay it out as the exported translation is"
             ) from error
         return None if tidy(lettered(new)) == tidy(lettered(seen)) else new
+
+    def _seen(self, current: Text | None) -> Text:
+        """The dataset's own text where it can be, since a spreadsheet may change its quotes."""
+        cell = self.cells["translation"]
+        if current and wording_of(lettered(current)) == wording_of(cell):
+            return current
+        question, options = read_lettered(cell, len(current.options if current else LETTERS))
+        return Text(question.removeprefix("'"), tuple(options[i] for i in sorted(options)))
 
 
 def read_sheet(file: Path) -> Iterator[Line]:
