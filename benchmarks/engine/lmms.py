@@ -13,7 +13,7 @@ from dataset_builder.items import short_digest
 from lmeval_tasks.prompts import IMAGE, prompt_for
 from steering.harness import SteeredModel
 
-TASKS, GROUPS = ["medvqa_xl_pr"], 3
+TASKS, GROUPS = ["medvqa_xl_pr"], 2
 
 
 def exported(row: dict, folder: Path) -> str:

@@ -14,7 +14,7 @@ from tabulate import tabulate
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from tiny_models import save_tiny_model
 
-LIMITS = (2, 20)
+LIMITS = (1, 10)
 STARTED = "Running generate_until requests"
 GB = 2**30
 
