@@ -39,7 +39,7 @@ if __name__ == "__main__":
     total = sum(seconds(row["reply"], row["options"], row["language"]) for row in rows)
     print(f"{len(rows) / total:,.0f} replies a second")
     growth = max(
-        (seconds(loop * 20_000, *asked) / seconds(loop * 2_000, *asked), loop)
+        (seconds(loop * 100_000, *asked) / seconds(loop * 10_000, *asked), loop)
         for loop in LOOPS
         for asked in [([], "th"), (["Pneumonia", "Cyst"], "zh")]
     )

@@ -57,6 +57,12 @@ def atomic_path(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def numbered_lines(file: Path) -> list[tuple[int, bytes]]:
+    """Those that are not empty. A file that does not exist has none."""
+    lines = file.read_bytes().splitlines() if file.exists() else []
+    return [(number, line) for number, line in enumerate(lines, start=1) if line.strip()]
+
+
 def read_stored(name: str) -> list[dict[str, str]]:
     with (DATA / name).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))

@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from dataset_builder.errors import MedVqaError
-from dataset_builder.files import atomic_path
+from dataset_builder.files import atomic_path, numbered_lines
 from dataset_builder.items import Halves, Row, Text, short_digest
 from dataset_builder.languages import ENGLISH
 from dataset_builder.lettered import lettered
@@ -99,10 +99,7 @@ def marks_of(row: Row) -> list[str]:
 
 def read_reviews(folder: Path) -> list[Review]:
     file, adapter, reviews = folder / FILE, TypeAdapter(Review), []
-    lines = file.read_bytes().splitlines() if file.exists() else []
-    for number, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(file):
         try:
             entry = json.loads(line)
             if entry["format"] != FORMAT_VERSION:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dataset_builder.errors import MedVqaError
-from dataset_builder.files import OUR_LANGUAGES, atomic_path, user_languages
+from dataset_builder.files import OUR_LANGUAGES, atomic_path, numbered_lines, user_languages
 from dataset_builder.items import Item, Text
 from dataset_builder.languages import ENGLISH, Language
 
@@ -65,10 +65,7 @@ class Translations:
 
 def _read(file: Path) -> dict[str, Translation]:
     found: dict[str, Translation] = {}
-    lines = file.read_bytes().splitlines() if file.exists() else []
-    for number, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(file):
         try:
             entry = json.loads(line)
             if entry.get("format", FORMAT_VERSION) != FORMAT_VERSION:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +63,14 @@ def read_build(folder: Path, scenarios: Collection[str] = SCENARIOS) -> Build:
 
 def _header(folder: Path) -> dict[str, Any]:
     try:
-        return metadata_load(folder / CARD) or {}
+        return _parsed_once(folder / CARD, (folder / CARD).read_bytes())
     except (OSError, ValueError, yaml.YAMLError):
         return {}
+
+
+@lru_cache(maxsize=4)
+def _parsed_once(card: Path, _content: bytes) -> dict[str, Any]:
+    return metadata_load(card) or {}
 
 
 def _listed_files(folder: Path) -> dict[str, list[Path]]:

@@ -1,6 +1,7 @@
 """Keeps restricted rows from remote models, and keys from the harness's log."""
 
 import functools
+import inspect
 import logging
 import re
 from collections.abc import Callable
@@ -27,10 +28,11 @@ def guard(evaluator: ModuleType) -> None:
 
 def _refusing_restricted(evaluate: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(evaluate)
-    def checked(lm: Any, task_dict: Any, *args: Any, **kwargs: Any) -> Any:
-        model = getattr(lm, "lm", lm)  # Inside --use_cache's wrapper.
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        given = inspect.signature(evaluate).bind(*args, **kwargs).arguments
+        model = getattr(given["lm"], "lm", given["lm"])  # Inside --use_cache's wrapper.
         local = any(kind.__module__ in LOCAL_MODULES for kind in type(model).__mro__)
-        for task in _tasks_in(task_dict):
+        for task in _tasks_in(given["task_dict"]):
             config = getattr(task, "config", None)
             if (getattr(config, "dataset_kwargs", None) or {}).get("scenario") in RESTRICTED:
                 allowed = getattr(model, "allow_restricted", False)
@@ -41,7 +43,7 @@ def _refusing_restricted(evaluate: Callable[..., Any]) -> Callable[..., Any]:
                         "--model hf-steered",
                         f"{ALLOW}=True in --model_args",
                     )
-        return evaluate(lm, task_dict, *args, **kwargs)
+        return evaluate(*args, **kwargs)
 
     return checked
 

@@ -27,7 +27,7 @@ class Claude:
         """Fails now, before any other step is paid for, if there is no key."""
         _ = self._service
 
-    def write(self, rules: str, request: str, max_tokens: int, opening: str = "") -> Completion:
+    def write(self, rules: str, request: str, max_tokens: int, tag: str = "") -> Completion:
         completion: Completion = self._service.complete(Chat(rules, [request]), max_tokens, {})
         return completion
 
@@ -70,8 +70,9 @@ class LocalModel:
     def chats(self) -> bool:
         return not self._parts[0].config.is_encoder_decoder
 
-    def write(self, rules: str, request: str, max_tokens: int, opening: str = "") -> Completion:
-        """The reply is started with `opening`, which keeps a small model to the format."""
+    def write(self, rules: str, request: str, max_tokens: int, tag: str = "") -> Completion:
+        """The reply is started and ended with `tag`, which keeps a small model to the format."""
+        opening = tag and f"<{tag}>"
         network, reader = self._parts
         tokenizer = getattr(reader, "tokenizer", reader)
         if self.chats:
@@ -89,6 +90,7 @@ class LocalModel:
             attention_mask=inputs["attention_mask"].to(network.device),
             max_new_tokens=room,
             do_sample=False,
+            **({"stop_strings": f"</{tag}>", "tokenizer": tokenizer} if tag else {}),
         )[0, length if self.chats else 1 :]
         reply = tokenizer.decode(output, skip_special_tokens=True)
         return Completion(opening + reply, cut_off=len(output) >= room)

@@ -33,9 +33,9 @@ def files(tmp_path):
 def local_model(monkeypatch):
     """Stands in for a chat model that can translate and label. Random ones cannot."""
 
-    def write(_, rules, request, max_tokens, opening=""):
+    def write(_, rules, request, max_tokens, tag=""):
         english = request.partition("<english>\n")[2].partition("</english>")[0]
-        return Completion(opening + english.upper() if opening else "Heart.")
+        return Completion(f"<{tag}>{english.upper()}" if tag else "Heart.")
 
     monkeypatch.setattr(LocalModel, "write", write)
     monkeypatch.setattr(LocalModel, "_parts", None)

@@ -20,12 +20,14 @@ from mock_services import (
     tagged,
 )
 from support import command, error_of, run, saved_results
+from transformers import AutoTokenizer, MarianConfig, MarianMTModel
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.items import Text
 from dataset_builder.languages import BUNDLED
 from dataset_builder.languages.definition import read_language
-from dataset_builder.lettered import lettered
+from dataset_builder.lettered import lettered, read_lettered
+from dataset_builder.reviews import text_of
 from hub_card.folder import read_folder
 from medvqa_xl.text_models import LocalModel
 from medvqa_xl.translating import google
@@ -179,6 +181,16 @@ def test_an_unusable_reply_is_never_stored_and_alone_is_asked_again(french, bad)
     assert (len(french.requests), len(lines())) == (1, TEXTS)
 
 
+def test_none_of_our_own_translations_would_be_turned_down(whole):
+    rows = [row for half in read_folder(whole).values() for row in half]
+    english = {row["id"]: text_of(row) for row in rows if row["language"] == "en"}
+    for row in rows:
+        if row["language"] != "en":
+            steps, text = Steps(BUNDLED[row["language"]], None, None), text_of(row)
+            assert steps.finish(english[row["id"]], text) == text
+            assert read_lettered(lettered(text), len(text.options))[0] == text.question
+
+
 def test_googles_faults_are_retried_and_then_an_error_that_loses_nothing(french, monkeypatch):
     monkeypatch.setattr("tenacity.nap.time.sleep", lambda _: None)
     good = french.google
@@ -237,6 +249,24 @@ def test_a_local_model_gets_the_rules_and_its_cut_off_reply_is_refused(services,
     monkeypatch.setattr("medvqa_xl.translating.steps._room", lambda _: 99)
     steps = Steps(BUNDLED["fr"], model, model)
     assert steps.finish(english, steps.draft(english)) == final
+
+
+def test_a_marian_model_drafts_sentence_by_sentence(tiny, tmp_path):
+    tokenizer = AutoTokenizer.from_pretrained(tiny())
+    ids = dict.fromkeys(["pad_token_id", "decoder_start_token_id"], tokenizer.pad_token_id)
+    sizes = {
+        f"{half}_{part}": 1
+        for half in ("encoder", "decoder")
+        for part in ("layers", "attention_heads")
+    }
+    end = tokenizer.eos_token_id
+    config = MarianConfig(vocab_size=len(tokenizer), d_model=8, eos_token_id=end, **ids, **sizes)
+    network, letter = MarianMTModel(config), tokenizer.convert_tokens_to_ids("x")
+    network.generation_config.sequence_bias = [[[letter], 50.0], [[letter, end], 100.0]]
+    for part in (network, tokenizer):
+        part.save_pretrained(tmp_path / "marian")
+    steps = Steps(BUNDLED["fr"], LocalModel(str(tmp_path / "marian")), None)
+    assert steps.draft(Text("A man coughs. Why?", ("Flu",))) == Text("x x", ("x",))
 
 
 @pytest.mark.parametrize("code", sorted(BUNDLED.keys() - {"en"}))

@@ -9,9 +9,10 @@ from dataset_builder.items import Halves
 __all__ = ["RULE_CHECKS", "Finding", "run_checks"]
 
 
-def run_checks(halves: Halves, embed: Embed | None = None) -> list[Finding]:
+def run_checks(halves: Halves, embed: Embed | None = None, only: str = "") -> list[Finding]:
+    """With `only`, the findings in that one language."""
     pairs = pair_with_english(halves)
-    findings = [*check_items(halves), *check_halves(halves), *check_text(pairs)]
+    findings = [*check_items(halves), *check_halves(halves), *check_text(pairs, only)]
     if embed:
         findings += check_meaning(pairs, embed)
-    return findings
+    return [finding for finding in findings if only in ("", finding.language)]

@@ -22,12 +22,12 @@ WORD = re.compile(r"(?<![A-Za-z])[A-Za-z][a-z]{3,}(?![A-Za-z])")
 LATIN_ENDINGS = ("us", "um", "oma", "sis", "forme")
 
 
-def check_text(pairs: Sequence[Pair]) -> Iterator[Finding]:
+def check_text(pairs: Sequence[Pair], only: str = "") -> Iterator[Finding]:
     versions: dict[tuple[str, str], list[Pair]] = defaultdict(list)
     for pair in pairs:
         versions[pair.id, pair.part].append(pair)
     compare = cache(_compare)
-    for pair in pairs:
+    for pair in (each for each in pairs if only in ("", each.language)):
         others = [each for each in versions[pair.id, pair.part] if each is not pair]
         faults = {
             "script": _wrong_script(pair, others),

@@ -129,11 +129,14 @@ class _Reply:
         """Adds the other half of "A or B", and the next line of a repeated list of options."""
         found = set(chosen)
         for first, second in pairwise(mentions):
-            near = second.closed and second.start - first.end < LOOK_BACK
-            if first in found and near:
-                joined = self.words.joins.fullmatch(self.text, first.end, second.start)
-                if joined or (self._is_line(second) and self._on_next_line(first, second)):
-                    found.add(second)
+            if not found & {first, second} or second.start - first.end >= LOOK_BACK:
+                continue
+            joined = self.words.joins.fullmatch(self.text, first.end, second.start)
+            if joined and second in found:
+                found.add(first)
+            elif first in found and second.closed:
+                repeats = self._is_line(second) and self._on_next_line(first, second)
+                found |= {second} if joined or repeats else set()
         return [each.letter for each in found]
 
     def _listed(self, mentions: list[Mention]) -> set[Mention]:

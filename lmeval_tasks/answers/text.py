@@ -12,8 +12,11 @@ THINKING_CLOSES = ("</think>", "</thinking>", "[/THINK]", "◁/think▷", "<unus
 BOX = re.compile(r"\\boxed|<answer>|<\|begin_of_box\|>")
 MARKUP = re.compile(r"\\(?:text\w*|math\w+|[()])|</?[a-z]{2,9}>|</?[bip]>|<\|\w{1,20}\|>|'(?=:)")
 COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
-# Markdown, quotes and brackets, and Arabic vowel, stretch and direction marks, mean nothing here.
-DECORATION = re.compile(r"[*`#$\"“”„«»「」『』【】\[\]{}¡\\\u0640\u064b-\u0652\u200b-\u200f\ufeff]")
+# Markdown, quotes, brackets and emoji, and Arabic vowel, stretch and direction marks.
+DECORATION = re.compile(
+    r"[*`#$\"“”„«»「」『』【】\[\]{}¡\\\u0640\u064b-\u0652\u200b-\u200f\ufeff"
+    r"\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
+)
 # Python normalises a run of combining marks in quadratic time.
 CHUNK = 2048
 # Fewer characters of the instruction than this may be a reply's own words.

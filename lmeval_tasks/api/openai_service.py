@@ -59,12 +59,16 @@ def _read(response: Any) -> Completion:
     if not isinstance(text, str):
         raise TypeError("its content is not text")
     details = getattr(usage, "completion_tokens_details", None)
+    prompt, shown, total = (
+        getattr(usage, f"{part}_tokens", 0) or 0 for part in ("prompt", "completion", "total")
+    )
     return Completion(
         text=text,
         cut_off=reason == "length",
         refused=refused,
-        thought=bool(getattr(details, "reasoning_tokens", 0)),
-        input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
-        output_tokens=getattr(usage, "completion_tokens", 0) or 0,
+        # Gemini counts its thinking in the total alone.
+        thought=bool(getattr(details, "reasoning_tokens", 0)) or total > prompt + shown,
+        input_tokens=prompt,
+        output_tokens=max(shown, total - prompt),
         model=response.model or "",
     )

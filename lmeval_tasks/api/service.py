@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
 from dataset_builder.errors import MedVqaError
+from lmeval_tasks.answers.text import final_part
 
 # Hidden reasoning counts towards the token limit, and would leave no room for the answer.
 THINKING_TOKENS = 16_384
@@ -67,7 +68,7 @@ class Service(ABC):
     def complete(self, chat: Chat, max_tokens: int, options: dict[str, Any]) -> Completion:
         spare = self.thinking_tokens
         first = self._checked(chat, max_tokens + spare, options)
-        if spare or not (first.cut_off and (first.thought or not first.text)):
+        if spare or not (first.cut_off and (first.thought or not final_part(first.text))):
             return first
         self.thinking_tokens = THINKING_TOKENS
         second = self._checked(chat, max_tokens + THINKING_TOKENS, options)

@@ -1,7 +1,7 @@
 """The file that `medvqa-xl score` writes and `medvqa-xl report` reads."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ class Scores:
 
 def write_scores(path: Path, scores: Scores) -> None:
     with atomic_path(path) as draft:
-        draft.write_text(json.dumps({FORMAT_KEY: FORMAT_VERSION, **asdict(scores)}))
+        draft.write_text(json.dumps({FORMAT_KEY: FORMAT_VERSION, **vars(scores)}, default=vars))
 
 
 def read_scores(path: Path) -> Scores:

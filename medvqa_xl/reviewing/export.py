@@ -37,9 +37,8 @@ def export_sheet(
             "another language, or run `medvqa-xl translate` and `medvqa-xl build`."
         )
     found = defaultdict(list)
-    for finding in run_checks(halves, embed):
-        if finding.language == language.code:
-            found[finding.id].append(f"{finding.check}: {finding.detail}")
+    for finding in run_checks(halves, embed, only=language.code):
+        found[finding.id].append(f"{finding.check}: {finding.detail}")
     doubts = {row["id"]: [*found[row["id"]], *_doubts(row)] for row in rows}
     rows.sort(
         key=lambda row: (

@@ -10,7 +10,14 @@ from dataset_builder.files import lock_for
 from dataset_builder.items import Text
 from dataset_builder.languages import ENGLISH
 from dataset_builder.lettered import lettered
-from dataset_builder.reviews import Review, read_reviews, text_of, wording_of, write_reviews
+from dataset_builder.reviews import (
+    Review,
+    apply_reviews,
+    read_reviews,
+    text_of,
+    wording_of,
+    write_reviews,
+)
 from hub_card.card import Build
 from hub_card.folder import read_build
 from hub_card.writing import reviewed_and_checked, write_folder
@@ -33,11 +40,12 @@ def import_sheets(folder: Path, files: list[Path], reviewer: str, overrule: bool
         if faults:
             heading = f"Nothing was imported. Rows with a fault: {len(faults):,}."
             raise MedVqaError("\n".join([heading, *faults[:FAULTS_SHOWN]]))
-        reviewed = reviewed_and_checked(build, ledger.reviews)
+        changes = apply_reviews(build.halves, ledger.reviews) != build.halves
+        reviewed = reviewed_and_checked(build, ledger.reviews) if changes else build
         # Reviews first: if the rest is cut short, the next import or build finishes it.
         if ledger.new:
             write_reviews(folder, ledger.reviews)
-        if reviewed.halves != build.halves:
+        if changes:
             write_folder(folder, reviewed)
     return "\n".join([*ledger.notes, _summary(ledger.new), *_alarms(reviewed, ledger.new)])
 

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dataset_builder.build import collect_items
+from dataset_builder.build import Incomplete, collect_items
 from dataset_builder.errors import MedVqaError, some_of
 from dataset_builder.files import lock_for, user_languages
 from dataset_builder.items import Text
@@ -35,7 +35,11 @@ class Asked(NamedTuple):
 
 
 def texts_of(scenarios: list[str], mmxu: Path | None) -> list[Asked]:
-    items, _ = collect_items([code for code in scenarios if not (mmxu and code in RESTRICTED)])
+    try:
+        items, _ = collect_items([code for code in scenarios if not (mmxu and code in RESTRICTED)])
+    except Incomplete as error:
+        rest = f"\n\nTo translate the rest now, give --scenarios {','.join(error.available)}"
+        raise MedVqaError(f"{error}{rest if error.available else ''}") from error
     asked = [Asked(i.id, i.scenario, i.fingerprint, i.text) for i in items]
     entries = [entry for half in draw(mmxu).values() for entry in half] if mmxu else []
     return asked + [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dataset_builder.checks.text import english_words, has_script
+from dataset_builder.errors import MedVqaError
 from dataset_builder.files import OUR_LANGUAGES, user_languages
 from dataset_builder.items import Text, tidy
 from dataset_builder.languages import Language
@@ -16,7 +17,8 @@ from lmeval_tasks.api.service import Completion
 from medvqa_xl.text_models import LocalModel, TextModel
 from medvqa_xl.translating.google import Google
 
-OPEN, CLOSE = "<translation>", "</translation>"
+TAG = "translation"
+OPEN, CLOSE = f"<{TAG}>", f"</{TAG}>"
 FORMAT = (
     f"Write the {{language}} text between {OPEN} and {CLOSE}, with no comment or markup. Each "
     "option keeps its own line, its place and its Latin letter. Never answer the question."
@@ -76,8 +78,10 @@ class Steps:
         ]
 
     def _ask(self, model: TextModel, rules: str, request: str, english: Text) -> Text:
+        if isinstance(model, LocalModel) and not model.chats:
+            raise MedVqaError(f"{model.name} can only draft. Give --refine a chat model, or none.")
         rules = rules.format(language=self.language.name)
-        reply = _whole(model.write(rules, request, _room(lettered(english)), opening=OPEN))
+        reply = _whole(model.write(rules, request, _room(lettered(english)), TAG))
         if OPEN not in reply:
             raise ValueError("the reply holds no translation")
         question, options = read_lettered(

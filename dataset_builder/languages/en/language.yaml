@@ -7,18 +7,18 @@ prompt:
   choice: Reply with only the letter of the correct option.
   two_films: The first image is the prior radiograph and the second is the current one.
 reply:
-  affirm: ['yes', 'yes (it|there|they|the|this|I)\b.*']
-  deny: ['no', 'no (it|there|they|this)( is| are| does| do|[''’]s)( not?|n[''’]t)\b.*']
+  affirm: ['(so )?yes', 'yes (it|there|they|the|this|I)\b.*']
+  deny: ['(so )?no', 'no (it|there|they|this)( is| are| does| do|[''’]s)( not?|n[''’]t)\b.*']
   undecided: ['yes,? (or|and|nor) no\b', '\bno,? or yes']
   answer_is:
-    - 'answers?( to (the|this|your) question| here)?( (is|are|would be|should be|must be)( (most )?(likely|probably)| therefore)?|(?= ?[:=\n]))'
+    - '(?<!wrong )(?<!incorrect )answers?( to (the|this|your) question| here)?( (is|are|would be|should be|must be)( (most )?(likely|probably)| therefore)?|(?= ?[:=\n]))'
     - '^(final )?answer'
     - '(correct|best|right|final) (option|choice|letter|response)( is| would be)?'
     - '\bI( would|[''’]d)? (choose|select|pick|say|go with)'
-  linking: ['\b(is|are|be|with)( (most )?(likely|probably))?( an?| the)?\b']
+  linking: ['\b(is|are|be|with|it[''’]s)( (most )?(likely|probably))?( an?| the)?\b', '\b(so|therefore|thus|hence)\b']
   is_correct: ['is (the )?(correct|right|best|answer|most (likely|appropriate))']
   option: [option, choice, letter]
-  because: [because, since, as, given, due to, based on]
+  because: [because, since, as, given, due to, based on, but]
   and_or: [and, or]
   refusal: ['(sorry|I( am|[''’]m) (sorry|not sure)|I do(n[''’]t| not) know)', '(I|it)\b.{0,12}(not|n[''’]t|unable to|impossible to).{0,12} (determined?|tell|say|answer(ed)?|help|assist|diagnose|provide)\b']
 check:

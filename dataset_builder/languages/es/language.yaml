@@ -10,7 +10,7 @@ reply:
   deny: ['no', 'no (hay|existe|lo es|lo está)']
   undecided: ['\bs[ií],? (o|ni) no\b']
   answer_is: ['respuesta( más)?( correcta| final| adecuada| probable)?( (es|sería))?( la)?', 'opción (correcta|más (adecuada|probable))( (es|sería))?( la)?']
-  linking: ['(?<!no )\b(es|sería|con)( (la|el|una?))?\b']
+  linking: ['(?<!no )\b(es|sería|con)( (la|el|una?))?\b', 'por (lo )?tanto']
   is_correct: ['es (la )?(opción |respuesta )?correcta']
   option: ['(la )?(opción|letra)']
   because: [porque, ya que, pues, dado que, debido a]

@@ -10,7 +10,7 @@ reply:
   deny: [non, 'non (il|elle|on|ce) n.*']
   undecided: ['oui,? (ou|ni) (par )?non\b']
   answer_is: ['réponse( correcte| finale| exacte| la plus (probable|appropriée))?( (est|serait))?( donc)?( la)?', '(option|choix|proposition) (correcte?|exacte?)( (est|serait))?( la)?']
-  linking: ['(?<!n[''’])\b(est|serait|s[''’]agit d[e''’])( ?(la|le|une?))?\b']
+  linking: ['(?<!n[''’])\b(est|serait|s[''’]agit d[e''’])( ?(la|le|une?))?\b', '\bdonc\b']
   is_correct: ['est (la )?(bonne réponse|réponse correcte|correcte?|exacte?)']
   option: ["(l['’])?option", '(le )?choix', '(la )?(lettre|réponse|proposition)']
   because: [car, 'parce qu\w*', 'puisqu\w*', en raison]
