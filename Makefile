@@ -20,7 +20,8 @@ tasks: .venv/installed
 
 bench: .venv/installed
 	$(BENCH)/speed.py --one-tile
-	$(BENCH)/speed.py --groups 2 --most-images 6 --batch-sizes 1 4 --probe-once
+	$(BENCH)/speed.py --scenarios pr aar --groups 2 --most-images 6 --batch-sizes 1 4 --probe-once
+	$(BENCH)/speed.py --scenarios siu vti --groups 1 --most-images 2 --batch-sizes 1
 	$(BENCH)/sweep.py
 	$(BENCH)/memory.py
 

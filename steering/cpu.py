@@ -4,6 +4,7 @@ PyTorch's default, MKL, leaves AVX-512 unused on AMD processors. Without AVX-512
 only on the few rows of a decoding step, so images are left to MKL.
 """
 
+import os
 from typing import Any
 
 import torch
@@ -19,6 +20,11 @@ TYPICAL_ROWS = 512
 SCORES_A_HEAD = range(50_000, 3_000_000)
 AVAILABLE = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
 AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+# oneDNN and PyTorch each keep 1,024 compiled kernels, one a shape, and nearly every pass has new
+# shapes. That would take half a gigabyte.
+for _name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_name, "128")
 
 
 def use_onednn(network: Any) -> None:

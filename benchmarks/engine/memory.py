@@ -56,7 +56,9 @@ if __name__ == "__main__":
     runs = [(MODEL, 32 * limit, loaded, peak(real, f"--limit={limit}")) for limit in LIMITS]
     with tempfile.TemporaryDirectory() as folder:
         tiny = f"pretrained={save_tiny_model('idefics3', folder)},{settings}"
-        runs.append(("Tiny, random", "All", until_started("hf-steered", tiny)[1], peak(tiny)))
+        _, loaded = until_started("hf-steered", tiny)
+        runs.append(("Tiny, random", "A tenth", loaded, peak(tiny, "--limit=0.1")))
+        runs.append(("Tiny, random", "All", loaded, peak(tiny)))
     table = [[name, rows, low / GB, high / GB, (high - low) / GB] for name, rows, low, high in runs]
     headers = ["Model", "Rows", "Loaded (GB)", "Peak (GB)", "Above the model (GB)"]
     print(tabulate(table, headers, tablefmt="github", floatfmt=".2f"))
