@@ -92,9 +92,10 @@ def _joins(translations: Translations, items: list[Item]) -> bool:
     lacking = sum(not translations.has(item) for item in items)
     if not lacking or code in required_languages(scenario):
         return True
+    where = "--mmxu FILE" if scenario in RESTRICTED else f"--scenarios {scenario}"
     print(
         f"{scenario} is built without {code}: {lacking} of {len(items)} items lack a translation. "
-        f"`medvqa-xl translate --language {code}` makes them.",
+        f"`medvqa-xl translate --language {code} {where}` makes them.",
         file=sys.stderr,
     )
     return False

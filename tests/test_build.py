@@ -4,6 +4,8 @@ import dataclasses
 import json
 import shutil
 import zipfile
+from dataclasses import replace
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -87,6 +89,19 @@ def test_a_rebuild_gives_new_rows_and_keeps_the_users_files(tmp_path, monkeypatc
     assert load_dataset("medvqa-xl", "fr", split="test")[0]["question"] == "Changé ?"
     assert len(list(folder.glob("data/*.parquet"))) == 2
     assert (folder / "data/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"), [("Is it?", "use one of"), (None, "different answers")]
+)
+def test_a_key_that_is_no_answer_or_contradicts_another_stops_the_build(monkeypatch, answer, cause):
+    from dataset_builder.sources import demo
+
+    items = [item for item in demo.items() if item.scenario == "demo_pr"]
+    answer = answer or {"yes": "no", "no": "yes"}[items[0].answer]
+    monkeypatch.setattr(demo, "items", lambda: [*items, replace(items[0], id="x", answer=answer)])
+    with pytest.raises(MedVqaError, match=cause):
+        build_folder(Path("out"), ["demo_pr"])
 
 
 def test_a_translation_is_never_paired_with_other_english(tmp_path, monkeypatch):

@@ -202,6 +202,13 @@ def test_bad_settings_are_named(tiny, arguments, options, message):
         evaluate(f"pretrained={tiny()},{arguments}", TASKS, **options)
 
 
+def test_an_unknown_layout_of_layers_is_an_error(tiny):
+    model = SteeredModel(tiny()).model
+    del model.network.get_decoder().layers
+    with pytest.raises(MedVqaError, match="Cannot find the decoder layers"):
+        _ = model.layers
+
+
 def test_a_text_only_model_gets_one_message_from_the_command(tmp_path):
     transformers.LlamaConfig().save_pretrained(tmp_path / "llama")
     result = run(

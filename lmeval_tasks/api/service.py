@@ -13,6 +13,7 @@ from lmeval_tasks.answers.text import final_part
 # Hidden reasoning counts towards the token limit, and would leave no room for the answer.
 THINKING_TOKENS = 16_384
 NO_KEY = "no-key"
+SHORTEST_KEY = 6  # Less is a placeholder such as "x", which is also part of many words.
 
 
 class Chat(NamedTuple):
@@ -86,9 +87,10 @@ class Service(ABC):
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"its response is not a completion ({error})"
         # Raised out here and unchained, since a service's message may quote the key.
-        cause = cause.replace(self._key or NO_KEY, "***")[:600]
+        if len(self._key) >= SHORTEST_KEY:
+            cause = cause.replace(self._key, "***")
         raise MedVqaError(
-            f"A request to {self.model} at {self.address} failed: {cause}\n"
+            f"A request to {self.model} at {self.address} failed: {cause[:600]}\n"
             "Check the address, model, key and quota. What is finished is kept: run the same "
             "command to go on."
         )
