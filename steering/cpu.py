@@ -85,7 +85,7 @@ def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, sc
 
 def _vision_attention(
     module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **options: Any
-) -> tuple[Tensor, None]:
+) -> Any:
     if attention_mask is not None:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     return attention(query, key, value, None, options["scaling"]).transpose(1, 2).contiguous(), None

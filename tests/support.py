@@ -20,6 +20,7 @@ from medvqa_xl.cli.app import app
 from steering.chat import make_prompt
 
 ROOT = Path(__file__).parent.parent
+LM_EVAL = ("python", ROOT / "tests/quick_lm_eval.py")
 
 
 def run(*command, cwd=None, **environment):

@@ -9,7 +9,7 @@ import threading
 import PIL.Image
 import pytest
 from mock_services import KEY, anthropic_reply, failure, in_turn, openai_reply
-from support import command, error_of, evaluate, replies, run, saved_results
+from support import LM_EVAL, command, error_of, evaluate, replies, run, saved_results
 
 from dataset_builder.errors import MedVqaError
 from lmeval_tasks.api.images import encode_image
@@ -195,7 +195,7 @@ def test_bad_settings_are_refused_before_any_request(services, arguments, option
 
 def test_the_command_keeps_the_key_out_of_all_output_and_can_be_reported(services, tmp_path):
     answer(services, "anthropic")
-    start = ["lm_eval", "--model", "anthropic-vision", "--tasks", f"{TASK},medvqa_xl_demo_pr_zh"]
+    start = [*LM_EVAL, "--model", "anthropic-vision", "--tasks", f"{TASK},medvqa_xl_demo_pr_zh"]
     done = run(*start, "--model_args", "model=m", "--log_samples", "--output_path", "out")
     assert done.returncode == 0, done.stderr
     assert KEY in str(services.requests[0].headers)

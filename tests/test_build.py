@@ -1,6 +1,5 @@
 """`medvqa-xl build`, and loading what it writes."""
 
-import dataclasses
 import json
 import shutil
 import zipfile
@@ -73,18 +72,17 @@ def test_images_are_stored_about_once_in_small_row_groups(dataset, request):
     assert max(group.num_rows for group in groups) <= 100
 
 
-def test_a_rebuild_gives_new_rows_and_keeps_the_users_files(tmp_path, monkeypatch):
+def test_a_rebuild_gives_new_rows_and_keeps_the_users_files(tmp_path):
     folder = tmp_path / "medvqa-xl"
     build_folder(folder, ["demo_pr"])
     (folder / "data/notes.txt").write_text("mine")
     assert load_dataset("medvqa-xl", "fr", split="test")[0]["question"] != "Changé ?"
 
-    french = shutil.copytree(LANGUAGES["fr"].folder, tmp_path / "fr")
+    french = shutil.copytree(LANGUAGES["fr"].folder, tmp_path / "medvqa-xl-languages/fr")
     lines = [json.loads(line) for line in (french / "demo.jsonl").read_bytes().splitlines()]
     (french / "demo.jsonl").write_text(
         "\n".join(json.dumps(e | {"question": "Changé ?"}) for e in lines)
     )
-    monkeypatch.setitem(LANGUAGES, "fr", dataclasses.replace(LANGUAGES["fr"], folder=french))
     build_folder(folder, ["demo_pr"])
     assert load_dataset("medvqa-xl", "fr", split="test")[0]["question"] == "Changé ?"
     assert len(list(folder.glob("data/*.parquet"))) == 2
@@ -249,6 +247,7 @@ def test_a_damaged_or_newer_dataset_is_refused(tmp_path):
 
 def test_the_first_three_packages_import_without_torch():
     modules = "hub_card.folder, lmeval_tasks.dataset, lmeval_tasks.answers, lmeval_tasks.task"
+    modules += ", hub_card.publish, lmeval_tasks.api.models"
     result = run("python", "-c", f"import sys; sys.modules['torch'] = None; import {modules}")
     assert result.returncode == 0, result.stderr
 
@@ -256,7 +255,8 @@ def test_the_first_three_packages_import_without_torch():
 @pytest.mark.parametrize("question", ["null", '" "', '"Oui ?",'])
 def test_a_bad_translation_line_is_named(tmp_path, monkeypatch, question):
     line = f'{{"source": "a", "translation": "edited", "question": {question}}}'
-    (tmp_path / "demo.jsonl").write_text(f"\n{line}\n")
-    monkeypatch.setitem(LANGUAGES, "fr", dataclasses.replace(LANGUAGES["fr"], folder=tmp_path))
+    (tmp_path / "fr").mkdir()
+    (tmp_path / "fr/demo.jsonl").write_text(f"\n{line}\n")
+    monkeypatch.setenv("MEDVQA_XL_LANGUAGES", str(tmp_path))
     with pytest.raises(MedVqaError, match="demo.jsonl, line 2"):
         build_folder(tmp_path / "out", ["demo_pr"])

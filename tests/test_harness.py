@@ -9,7 +9,7 @@ import torch
 import transformers
 from safetensors import safe_open
 from safetensors.torch import save_file
-from support import error_of, evaluate, lm_eval, replies, rows_of, run, saved_results
+from support import LM_EVAL, error_of, evaluate, lm_eval, replies, rows_of, run, saved_results
 
 from dataset_builder.errors import MedVqaError
 from steering.engine import Engine
@@ -212,7 +212,7 @@ def test_an_unknown_layout_of_layers_is_an_error(tiny):
 def test_a_text_only_model_gets_one_message_from_the_command(tmp_path):
     transformers.LlamaConfig().save_pretrained(tmp_path / "llama")
     result = run(
-        *("lm_eval", "--model", "hf-steered", "--model_args", "pretrained=llama"),
+        *(*LM_EVAL, "--model", "hf-steered", "--model_args", "pretrained=llama"),
         *("--tasks", "medvqa_xl_demo_pr_en"),
     )
     assert "does not take images" in error_of(result)

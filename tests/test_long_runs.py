@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import command, evaluate, lm_eval, replies, run, saved_results
+from support import LM_EVAL, command, evaluate, lm_eval, replies, run, saved_results
 
 from lmeval_tasks import task
 from medvqa_xl.study.files import read_scenario
@@ -40,7 +40,7 @@ def vector_digests(results):
 def test_a_killed_run_resumes_with_the_same_result(tiny, empty_cache, computed):
     options = ["--model_args", f"pretrained={tiny()},strength=3,batch_tokens=700"]
     options += ["--tasks", "medvqa_xl_demo_pr,medvqa_xl_demo_siu", "--gen_kwargs", "max_gen_toks=8"]
-    command = [Path(sys.executable).with_name("lm_eval"), "--model", "hf-steered", *options]
+    command = [sys.executable, LM_EVAL[1], "--model", "hf-steered", *options]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         while not any(file.read_bytes().count(b"\n") > 8 for file in empty_cache.rglob("*.jsonl")):
             assert process.poll() is None

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from datasets import Image, List, load_dataset
 from invented_mmxu import MARK, write_mmxu
-from support import command, error_of, run, saved_results
+from support import LM_EVAL, command, error_of, run, saved_results
 
 from dataset_builder.parquet import read_rows, write_rows
 from hub_card.folder import config_names, read_folder
@@ -93,7 +93,7 @@ def test_vti_needs_the_users_word_and_is_otherwise_built_locally(hub, whole, all
     assert guesses[0] in card
 
     result = run(
-        *("lm_eval", "--model", "hf-steered", "--model_args", f"pretrained={tiny()},method=none"),
+        *(*LM_EVAL, "--model", "hf-steered", "--model_args", f"pretrained={tiny()},method=none"),
         *("--tasks", "medvqa_xl_pr_en,medvqa_xl_vti_en", "--limit", 1, "--output_path", "out"),
         *("--gen_kwargs", "max_gen_toks=2"),
         **hub.environment | {"MEDVQA_XL_DATASET": NAME, "MEDVQA_XL_SOURCES": all_sources},
@@ -113,7 +113,7 @@ def test_published_vectors_load_by_their_hub_id(hub, tiny):
     assert done.returncode == 0, done.stderr
     assert hub.repos["model", "me/vectors"].private
     result = run(
-        *("lm_eval", "--model", "hf-steered", "--tasks", "medvqa_xl_demo_pr_zh", "--limit", 1),
+        *(*LM_EVAL, "--model", "hf-steered", "--tasks", "medvqa_xl_demo_pr_zh", "--limit", 1),
         *("--model_args", f"pretrained={tiny()},vectors=me/vectors", "--output_path", "out"),
         *("--gen_kwargs", "max_gen_toks=2"),
         **hub.environment,

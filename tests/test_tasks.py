@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from lm_eval.api.model import LM
-from support import evaluate, replies, run, saved_results
+from support import LM_EVAL, evaluate, replies, run, saved_results
 
 from dataset_builder.items import SPLITS
 from dataset_builder.languages import LANGUAGES
@@ -110,7 +110,7 @@ def test_hf_multimodal_runs_the_tasks_with_the_same_replies(tiny, tmp_path):
     model = tiny("idefics3", like_smolvlm=True)
     tasks = ["medvqa_xl_demo_pr_ar", "medvqa_xl_demo_siu_ja"]
     result = run(
-        *("lm_eval", "--model", "hf-multimodal", "--model_args", f"pretrained={model}"),
+        *(*LM_EVAL, "--model", "hf-multimodal", "--model_args", f"pretrained={model}"),
         *("--tasks", ",".join(tasks), "--apply_chat_template", "--device", "cpu"),
         *("--gen_kwargs", "max_gen_toks=6", "--log_samples", "--output_path", tmp_path),
     )

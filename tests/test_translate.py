@@ -19,7 +19,7 @@ from mock_services import (
     refined,
     tagged,
 )
-from support import command, error_of, run, saved_results
+from support import LM_EVAL, command, error_of, run, saved_results
 from transformers import AutoTokenizer, MarianConfig, MarianMTModel
 
 from dataset_builder.errors import MedVqaError
@@ -97,7 +97,7 @@ def test_a_ninth_language_survives_a_kill_and_goes_through_to_a_report(services,
     assert Path("medvqa-xl-demo/languages/el/language.yaml").read_text("utf-8") == GREEK
 
     evaluated = run(
-        *("lm_eval", "--model", "hf-steered", "--model_args", f"pretrained={tiny()}"),
+        *(*LM_EVAL, "--model", "hf-steered", "--model_args", f"pretrained={tiny()}"),
         *("--tasks", "medvqa_xl_demo_pr_en,medvqa_xl_demo_pr_el", "--gen_kwargs", "max_gen_toks=3"),
         *("--log_samples", "--output_path", "out"),
     )

@@ -1,5 +1,6 @@
 """The `medvqa-xl` command. Heavy libraries are imported by the commands that need them."""
 
+import io
 import sys
 
 from dataset_builder.errors import MedVqaError
@@ -7,7 +8,8 @@ from dataset_builder.errors import MedVqaError
 
 def main() -> None:
     # A console that lacks a script must not fail the command after its work is done.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         from medvqa_xl.cli.app import app  # A fault in a user's language file shows on import.
 
