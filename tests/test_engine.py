@@ -117,10 +117,12 @@ def test_each_distinct_image_is_encoded_once(tiny, family, batch_tokens):
     assert len(encoded) == 3
 
 
-def test_settings_share_the_layers_below_their_own(tiny):
+@pytest.mark.parametrize("name", ["mlp.up_proj", "self_attn.q_proj", "self_attn.o_proj"])
+def test_settings_share_the_layers_below_their_own(tiny, name):
     model, rows = VisionModel(tiny()), []
     for layer in model.layers:
-        layer.mlp.up_proj.register_forward_pre_hook(lambda _, args: rows.append(args[0].shape[1]))
+        block = layer.get_submodule(name)
+        block.register_forward_hook(lambda _, args, __: rows.append(args[0].shape[1]))
     answers(Engine(model), rows_of(["demo_pr"], ["zh"], 1), EDITS, max_tokens=1)
     assert rows[-4:] == [1, 2, 2, 3]  # The edits follow layers 0 and 2.
 

@@ -31,7 +31,7 @@ class Hardware:
 
 
 CPU = Hardware(
-    pass_tokens=1024, replies=168, span_tokens=96, block_keys=2048, call_cost=2000, gather_cost=2
+    pass_tokens=1024, replies=336, span_tokens=96, block_keys=2048, call_cost=2000, gather_cost=2
 )
 GPU = Hardware(
     pass_tokens=8192,

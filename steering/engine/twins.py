@@ -1,6 +1,6 @@
 """Replies to one prompt that have the same tokens so far are twins below their steered layers.
 
-In a sweep most replies have twins, so the feed-forward blocks run once for all of them.
+In a sweep most replies have twins, so the matrix products run once for all of them.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -28,8 +28,15 @@ def sharing_twins(
             )
             for depth, layer in enumerate(layers):
                 sources = torch.where(limits >= depth, twins, own)
-                hooks.enter_context(_run_once_each(layer.mlp, *sources.unique(return_inverse=True)))
+                distinct, copies = sources.unique(return_inverse=True)
+                for block in _row_by_row_blocks(layer) if len(distinct) < len(own) else ():
+                    hooks.enter_context(_run_once_each(block, distinct, copies))
         yield
+
+
+def _row_by_row_blocks(layer: Any) -> list[torch.nn.Module]:
+    attention = layer.self_attn.children() if hasattr(layer, "self_attn") else ()
+    return [layer.mlp, *(part for part in attention if isinstance(part, torch.nn.Linear))]
 
 
 @contextmanager
