@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
 from dataset_builder.errors import MedVqaError
+from dataset_builder.items import Row, short_digest
 from lmeval_tasks.answers import read_answer
 from lmeval_tasks.prompts import prompt_for
 from steering.calibration import CalibrationHalf
@@ -23,6 +24,8 @@ PAPER_STRENGTHS = (0.06, 0.08, 0.1, 0.12, 0.14)
 WIDE_STRENGTHS = (0.1, 0.25, 0.5, 1.0)
 SPREAD_LAYERS = 7
 LEAST_TOKENS, TOKENS_FOR_EACH_ENGLISH = 32, 4
+
+T = TypeVar("T")
 
 
 class Setting(NamedTuple):
@@ -61,6 +64,12 @@ def folds_of(groups: list[str]) -> list[tuple[list[int], list[int]]]:
     return [(fitted.tolist(), held_out.tolist()) for fitted, held_out in splits]
 
 
+def sample_of(rows: Sequence[Row], count: int | None) -> list[int]:
+    """Positions of that many rows, in whole groups but for one, in an order unrelated to theirs."""
+    order = sorted(range(len(rows)), key=lambda item: short_digest(rows[item]["group"].encode()))
+    return sorted(order[:count])
+
+
 def sweep_jobs(
     engine: Engine, half: CalibrationHalf, cell: Cell, settings: Sequence[Setting]
 ) -> list[Job]:
@@ -84,23 +93,29 @@ def sweep(
     max_tokens: int,
     keep_in: Path | None = None,
     title: str = "Tuning",
+    most_items: int | None = None,
 ) -> Scores:
     """Scores in each cell's language. The cells are of one scenario, and not English."""
     english = cells[0].english
-    jobs = sweep_jobs(engine, half, english, ())
+    items = sample_of(half.rows[english], most_items)
+
+    def sampled(every: Sequence[T]) -> list[T]:
+        return [every[item] for item in items]
+
+    jobs = sampled(sweep_jobs(engine, half, english, ()))
     max_tokens = _tuning_limit(engine, jobs, max_tokens, keep_in)
-    jobs += [job for cell in cells for job in sweep_jobs(engine, half, cell, settings)]
+    jobs += [job for cell in cells for job in sampled(sweep_jobs(engine, half, cell, settings))]
     outcomes = iter(engine.run(jobs, Wanted(max_tokens), title, keep_in))
     answers = {
         cell: np.array(
             [
                 [read_answer(each, row["options"], cell.language) or "" for each in outcome.replies]
-                for row, outcome in zip(half.rows[cell], outcomes, strict=False)
+                for row, outcome in zip(sampled(half.rows[cell]), outcomes, strict=False)
             ]
         )
         for cell in (english, *cells)
     }
-    keys = np.array([row["answer"] for row in half.rows[english]])
+    keys = np.array([row["answer"] for row in sampled(half.rows[english])])
     return {
         setting: {
             cell.language: _score(answers[cell][:, column], keys, answers[english][:, 0])

@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ from steering.engine import Engine
 from steering.engine.batches import Batcher
 from steering.engine.jobs import NO_STATES, Outcome
 from steering.model import VisionModel
-from steering.sweep import Score, Setting, best, folds_of, grid, sweep
+from steering.sweep import Score, Setting, best, folds_of, grid, sample_of, sweep
 from steering.vector_files import Cell
 
 SMALL = ("--scenarios", "demo_pr", "--languages", "zh,bg", "--max-gen-toks", "3")
@@ -96,8 +97,10 @@ def test_the_printed_command_holds_with_a_limit_and_a_real_dataset(
     assert replies(lm_eval(*command[3:])) == replies_of(found, "tuned")
 
 
-def test_the_curve_and_states_equal_cross_validation_in_numpy(tiny, readable):
-    study(tiny(), "--methods", "none", "--layers", 2, "--strengths", 9, "--languages", "zh")
+@pytest.mark.parametrize("items", [1000, 7])
+def test_the_curve_and_states_equal_cross_validation_in_numpy(tiny, readable, items):
+    options = "--methods", "none", "--layers", 2, "--strengths", 9, "--languages", "zh"
+    study(tiny(), *options, "--tuning-items", items)
     found, data = read_scenario(Path("out/demo_pr")), open_scenario("demo_pr")
     english, chinese = data.rows("calibration", "en"), data.rows("calibration", "zh")
     plain = reference.PlainModel(tiny(), 2)
@@ -106,16 +109,18 @@ def test_the_curve_and_states_equal_cross_validation_in_numpy(tiny, readable):
     def answer(row, steering=None):
         return read_answer(plain.reply(row, 3, steering), [], row["language"])
 
+    tried = [(english[item], chinese[item]) for item in sample_of(english, items)]
     steered = []
-    for row in chinese:  # With five images, five folds leave out one image each.
+    for _, row in tried:  # With five images, five folds leave out one image each.
         others = [[e for e in rows if e["group"] != row["group"]] for rows in (english, chinese)]
         steered.append(answer(row, plain.steering(*others, strength=9)))
     (point,) = [each for each in found.record.tuning.curve if each.strength == 9]
+    assert point.items == min(items, len(english))
     assert point.accuracy == np.mean(
-        [a == r["answer"] for a, r in zip(steered, chinese, strict=True)]
+        [a == r["answer"] for a, (_, r) in zip(steered, tried, strict=True)]
     )
     assert point.agreement == np.mean(
-        [a is not None and a == answer(r) for a, r in zip(steered, english, strict=True)]
+        [a is not None and a == answer(r) for a, (r, _) in zip(steered, tried, strict=True)]
     )
     assert point.unreadable == steered.count(None) / len(steered)
 
@@ -177,6 +182,7 @@ def test_an_interrupted_study_resumes_and_a_finished_one_is_kept(tiny, readable,
         (("--criterion", "agreement"), "--criterion"),
         (("--layers", 1), "grid"),
         (("--limit", 6), "--limit"),
+        (("--tuning-items", 6), "--tuning-items"),
         (("--max-gen-toks", 4), "--max-gen-toks"),
         (("--model_args", "strength=0.5"), "--model_args"),
     ]:
@@ -225,6 +231,17 @@ def test_folds_hold_out_each_item_once_and_never_split_a_group(groups):
     assert sorted(item for _, held_out in folds for item in held_out) == list(range(len(groups)))
     for fitted, held_out in folds:
         assert not {groups[i] for i in fitted} & {groups[i] for i in held_out}
+
+
+@given(groups=st.lists(st.sampled_from("abcdefgh"), max_size=30), count=st.integers(1, 40))
+def test_a_tuning_sample_splits_one_group_at_most_and_ignores_the_order(groups, count):
+    def sampled(names):
+        return Counter(names[i] for i in sample_of([{"group": name} for name in names], count))
+
+    chosen = sampled(groups)
+    assert chosen.total() == min(count, len(groups))
+    assert sum(times < groups.count(name) for name, times in chosen.items()) <= 1
+    assert chosen == sampled(sorted(groups))
 
 
 def test_the_best_setting_follows_the_criterion_and_ties_go_to_the_gentler():

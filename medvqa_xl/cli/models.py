@@ -90,6 +90,9 @@ def study(
     criterion: Annotated[Criterion, typer.Option(help="What tuning maximises.")] = "accuracy",
     layers: Annotated[str, typer.Option(help="To try.", show_default="the whole depth")] = "",
     strengths: Annotated[str, typer.Option(help="To try.", show_default="0.06 to 1")] = "",
+    tuning_items: Annotated[
+        int | None, typer.Option(min=1, help="Items to try the settings on.", show_default="all")
+    ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Items of each half.")] = None,
     max_gen_toks: Annotated[int, typer.Option(min=1, help="Tokens of a reply.")] = MAX_GEN_TOKS,
     device: Device = None,
@@ -105,6 +108,7 @@ def study(
         criterion,
         _numbers(int, layers, "--layers"),
         _numbers(float, strengths, "--strengths"),
+        tuning_items,
         limit,
         max_gen_toks,
         device,

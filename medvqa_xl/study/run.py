@@ -68,6 +68,7 @@ def _request(record: files.StudyRecord, rows: int) -> dict[str, object]:
         "set of languages or prompts": record.prompt_versions,
         "--methods or --criterion": record.runs.keys(),
         "grid": {(point.layer, point.strength) for point in curve},
-        "--limit": (curve[0].items, rows // len(record.prompt_versions)),
+        "--limit": rows // len(record.prompt_versions),
+        "--tuning-items": curve[0].items,
         "--max-gen-toks": record.max_gen_toks,
     }

@@ -32,7 +32,7 @@ class ScenarioRun:
         self.folder = plan.out / scenario
         self.unfinished = self.folder / f"unfinished-{engine.ranks.own}.jsonl"
         groups = [row["group"] for row in self.data.rows(CALIBRATION, ENGLISH)[: plan.limit]]
-        self.calibration_items, self.folds = len(groups), len(folds_of(groups))
+        self.tuning_items, self.folds = len(groups[: plan.tuning_items]), len(folds_of(groups))
         self.rows = [
             row for code in plan.languages for row in self.data.rows(TEST, code)[: plan.limit]
         ]
@@ -57,6 +57,7 @@ class ScenarioRun:
             plan.max_gen_toks,
             self.unfinished,
             f"{name}, 2 of 3: trying {len(self.settings)} settings",
+            self.tuning_items,
         )
         runs = self.runs(scores)
         contexts = {each: self._context(half, run) for each, run in runs.items()}
@@ -103,7 +104,7 @@ class ScenarioRun:
             save_vectors(cells, self.folder / VECTORS)
 
     def record(self, runs: dict[str, RunSetting], scores: Scores) -> files.StudyRecord:
-        model, items = self.engine.model, self.calibration_items
+        model, items = self.engine.model, self.tuning_items
         curve = [
             files.CurvePoint(*_layer_and_strength(setting), language, items, *score)
             for setting, by_language in scores.items()
