@@ -34,6 +34,11 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def composed(text: str) -> str:
+    """Some editors save an accent apart from its letter, which a tokenizer reads otherwise."""
+    return unicodedata.normalize("NFC", text)
+
+
 def as_code(typed: str) -> str:
     """An id or a keyword, whatever its case, width, spacing, dashes or invisible marks."""
     text = re.sub("[\u200b-\u200f\u202a-\u202e\ufeff]", "", unicodedata.normalize("NFKC", typed))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from dataset_builder.errors import MedVqaError
 from dataset_builder.files import OUR_LANGUAGES, atomic_path, numbered_lines, user_languages
-from dataset_builder.items import Item, Text
+from dataset_builder.items import Item, Text, composed
 from dataset_builder.languages import ENGLISH, Language
 
 FORMAT_VERSION = 1
@@ -75,8 +75,9 @@ def _read(file: Path) -> dict[str, Translation]:
             if found.setdefault(entry["source"], translation) != translation:
                 raise ValueError("an earlier line translates the same source differently")
         except (ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise MedVqaError(
-                f"{file}, line {number}: {error}. Each source needs one line of UTF-8 "
+                f"{file}, line {number}: {cause}. Each source needs one line of UTF-8 "
                 'JSON with "source", "question" and "translation".'
             ) from error
     return found
@@ -89,4 +90,4 @@ def _text(entry: dict[str, Any]) -> Text:
 def _string(value: object) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError(f"{value!r} stands where a text should")
-    return value.strip()
+    return composed(value.strip())

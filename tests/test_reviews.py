@@ -113,7 +113,13 @@ def test_a_spreadsheets_quotes_and_spaces_do_not_reach_the_dataset(sheet):
     curled = french["translation"][item].replace("'", "’")
     filled(
         french,
-        {item: {"translation": curled, "correction": "C.\xa0En\xa0hausse", "reviewer": "Zoé"}},
+        {
+            item: {
+                "translation": curled,
+                "correction": "C.\xa0Plus\xa0e\u0301tendue",
+                "reviewer": "Zoé",
+            }
+        },
     )
     assert (
         run(
@@ -122,7 +128,7 @@ def test_a_spreadsheets_quotes_and_spaces_do_not_reach_the_dataset(sheet):
         == 0
     )
     after = rows("fr")[item]
-    assert (after["question"], after["options"][2]) == (before["question"], "En hausse")
+    assert (after["question"], after["options"][2]) == (before["question"], "Plus étendue")
     assert "nothing changed" in import_("filled.csv")
 
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -22,12 +23,14 @@ from mock_services import (
 from support import LM_EVAL, command, error_of, run, saved_results
 from transformers import AutoTokenizer, MarianConfig, MarianMTModel
 
+from dataset_builder.checks.text import has_script
 from dataset_builder.errors import MedVqaError
 from dataset_builder.items import Text
 from dataset_builder.languages import BUNDLED
 from dataset_builder.languages.definition import read_language
 from dataset_builder.lettered import lettered, read_lettered
 from dataset_builder.reviews import text_of
+from dataset_builder.translations import Translations
 from hub_card.folder import read_folder
 from medvqa_xl.text_models import LocalModel
 from medvqa_xl.translating import google
@@ -280,7 +283,9 @@ def test_our_glossaries_are_read_whole(code):
     ("old", "new", "cause"),
     [
         ("script: Greek", "script: Greekish", "not a Unicode script"),
+        ("script: Greek", "script: Ελληνικά", "not a Unicode script"),
         ("[ναι]", "['(']", "not a regular expression"),
+        ("[ναι]", "[ναι（]", "not a regular expression"),
         ("  deny: [όχι]", "", "reply.deny"),
         ("reply:", "replies:", "replies"),
         (GREEK, "", "language.yaml"),
@@ -295,3 +300,29 @@ def test_a_faulty_language_file_is_named(tmp_path, old, new, cause):
 def test_yes_and_no_in_a_language_file_are_words(tmp_path):
     (file := tmp_path / "language.yaml").write_text(GREEK.replace("[όχι]", "no"), encoding="utf-8")
     assert read_language(file).reply.deny == ["no"]
+
+
+def test_accents_that_were_saved_apart_from_their_letters_give_the_same(tmp_path):
+    (folder := tmp_path / "medvqa-xl-languages/el").mkdir(parents=True)
+    files = {
+        "language.yaml": GREEK + "check: {right: δεξιά, multipliers: {χιλιάδες: 1000}}",
+        "glossary.tsv": "english\tterm\nliver\tήπαρ",
+        "demo.jsonl": '{"source": "1", "question": "Ήπαρ;", "translation": "model-translated"}',
+    }
+    found = []
+    for form in ("NFC", "NFD"):
+        for name, text in files.items():
+            (folder / name).write_text(unicodedata.normalize(form, text), encoding="utf-8")
+        greek = read_language(folder / "language.yaml")
+        found.append((greek, Steps(greek, None, None).glossary, Translations(greek, "demo").users))
+    assert found[0] == found[1]
+    assert found[1][1] == {"liver": "ήπαρ"}
+    assert found[1][2]["1"].text.question == "Ήπαρ;"
+
+
+@pytest.mark.parametrize("typed", ["greek", "Greek, Latin", "Latin/Greek", "Ｇｒｅｅｋ", "Greek."])
+def test_scripts_are_understood_as_people_type_them(tmp_path, typed):
+    file = tmp_path / "language.yaml"
+    file.write_text(GREEK.replace("script: Greek", f"script: {typed}"), encoding="utf-8")
+    assert has_script("ναι", read_language(file))
+    assert not has_script("да", read_language(file))

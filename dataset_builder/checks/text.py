@@ -99,4 +99,4 @@ def _words(text: str) -> set[str]:
 
 
 def _is_latin(pair: Pair) -> bool:
-    return "Latin" in LANGUAGES[pair.language].script
+    return has_script("a", LANGUAGES[pair.language])

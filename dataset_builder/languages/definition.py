@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import regex
 import yaml
@@ -12,12 +13,14 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 from pydantic.dataclasses import dataclass
 
 from dataset_builder.errors import MedVqaError
+from dataset_builder.items import composed
 
 NEVER = "(?!)"
 KNOWN_KEYS = ConfigDict(extra="forbid", str_strip_whitespace=True, str_min_length=1)
 
 
 def _pattern(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text)  # As are the texts that it is matched with.
     try:
         re.compile(f"(?:{text})")
     except re.error as error:
@@ -25,12 +28,14 @@ def _pattern(text: str) -> str:
     return text
 
 
-def _scripts(names: str) -> str:
-    try:
-        regex.compile("".join(rf"\p{{Script={name}}}" for name in names.split()))
-    except regex.error as error:
-        raise ValueError(f"{names!r} is not a Unicode script, such as Latin or Hangul") from error
-    return names
+def _scripts(typed: str) -> str:
+    names = re.findall(r"\w+", unicodedata.normalize("NFKC", typed))
+    # `regex` would take a name in other letters for literal text.
+    if names and "".join(names).isascii():
+        with suppress(regex.error):
+            regex.compile("".join(rf"\p{{Script={name}}}" for name in names))
+            return " ".join(names)
+    raise ValueError(f"{typed!r} is not a Unicode script, such as Latin or Hangul")
 
 
 Pattern = Annotated[str, AfterValidator(_pattern)]
@@ -95,10 +100,16 @@ class Language:
         return bool({"R", "AL"}.intersection(map(unicodedata.bidirectional, self.prompt.choice)))
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Every value as text, or YAML would take the words "no" and "yes" for booleans."""
+
+    def construct_scalar(self, node: Any) -> str:
+        return composed(str(super().construct_scalar(node)))
+
+
 def read_language(file: Path) -> Language:
     try:
-        # Every value as text, or YAML would take the words "no" and "yes" for booleans.
-        entry = yaml.load(file.read_bytes(), yaml.BaseLoader)
+        entry = yaml.load(file.read_bytes(), _TextLoader)
         return Language(code=file.parent.name, folder=file.parent, **entry)
     except ValidationError as error:
         cause = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())

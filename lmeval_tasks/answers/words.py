@@ -1,7 +1,6 @@
 """One language's reply words, together with the English ones, as regular expressions."""
 
 import re
-import unicodedata
 from functools import cache
 
 from dataset_builder.items import LETTERS
@@ -22,7 +21,7 @@ class Words:
 
         def any_of(key: str) -> str:
             patterns = "|".join(getattr(own, key) + getattr(english, key)) or NEVER
-            return f"(?i:{unicodedata.normalize('NFKC', patterns)})"
+            return f"(?i:{patterns})"
 
         self.instructions = [plain(language.prompt.yes_no), plain(language.prompt.choice)]
         closing, option = f"{any_of('closing')}?", f"(?:{any_of('option')} ?:? ?)?"

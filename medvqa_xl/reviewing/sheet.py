@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from dataset_builder.items import LETTERS, Text, as_code, tidy
+from dataset_builder.items import LETTERS, Text, as_code, composed, tidy
 from dataset_builder.languages import ENGLISH, find_language
 from dataset_builder.lettered import lettered, read_lettered, rewritten
 from dataset_builder.reviews import Review, Verdict, wording_of
@@ -63,7 +63,8 @@ class Line:
         return VERDICTS[word]
 
     def _correction(self, current: Text | None) -> Text | None:
-        if not (written := "\n".join(map(tidy, self.cells["correction"].splitlines())).strip()):
+        lines = composed(self.cells["correction"]).splitlines()
+        if not (written := "\n".join(map(tidy, lines)).strip()):
             return None
         if GARBLED.search(written):
             raise ValueError("the correction is garbled. Save the sheet as xlsx or CSV UTF-8")

@@ -8,7 +8,7 @@ from functools import cached_property
 from dataset_builder.checks.text import english_words, has_script
 from dataset_builder.errors import MedVqaError
 from dataset_builder.files import OUR_LANGUAGES, user_languages
-from dataset_builder.items import Text, tidy
+from dataset_builder.items import Text, composed, tidy
 from dataset_builder.languages import Language
 from dataset_builder.lettered import lettered, read_lettered
 from dataset_builder.tables import read_table
@@ -112,7 +112,7 @@ class Steps:
         folders = [OUR_LANGUAGES / code, self.language.folder, user_languages() / code]
         files = (each / f"glossary.{end}" for each in folders for end in ("tsv", "csv", "xlsx"))
         return {
-            tidy(cells["english"]).lower(): tidy(cells["term"])
+            tidy(cells["english"]).lower(): tidy(composed(cells["term"]))
             for file in dict.fromkeys(files)
             if file.exists()
             for _, cells in read_table(file, ["english", "term"])
