@@ -59,7 +59,10 @@ def folds_of(groups: list[str]) -> list[tuple[list[int], list[int]]]:
     """The positions of each fold's fitted items and held-out items."""
     count = min(FOLDS, len(set(groups)))
     if count < 2:
-        raise MedVqaError("Tuning needs calibration items on two images or more. Raise --limit.")
+        raise MedVqaError(
+            "Tuning needs calibration items on two images or more. "
+            "Raise --limit or --calibration-items."
+        )
     splits = GroupKFold(count).split(groups, groups=groups)
     return [(fitted.tolist(), held_out.tolist()) for fitted, held_out in splits]
 

@@ -97,12 +97,14 @@ def test_the_printed_command_holds_with_a_limit_and_a_real_dataset(
     assert replies(lm_eval(*command[3:])) == replies_of(found, "tuned")
 
 
-@pytest.mark.parametrize("items", [1000, 7])
-def test_the_curve_and_states_equal_cross_validation_in_numpy(tiny, readable, items):
+@pytest.mark.parametrize(("calibrated", "items"), [(1000, 1000), (1000, 7), (8, 7)])
+def test_the_curve_and_states_equal_cross_validation_in_numpy(tiny, readable, calibrated, items):
     options = "--methods", "none", "--layers", 2, "--strengths", 9, "--languages", "zh"
-    study(tiny(), *options, "--tuning-items", items)
+    study(tiny(), *options, "--calibration-items", calibrated, "--tuning-items", items)
     found, data = read_scenario(Path("out/demo_pr")), open_scenario("demo_pr")
-    english, chinese = data.rows("calibration", "en"), data.rows("calibration", "zh")
+    english, chinese = (data.rows("calibration", code)[:calibrated] for code in ("en", "zh"))
+    page = Path("out/report.html").read_text()
+    assert (f"only the first {calibrated} calibration items" in page) == (calibrated == 8)
     plain = reference.PlainModel(tiny(), 2)
     plain.processor.decode = lambda tokens, **_: readable(tokens.tolist())
 
@@ -111,7 +113,7 @@ def test_the_curve_and_states_equal_cross_validation_in_numpy(tiny, readable, it
 
     tried = [(english[item], chinese[item]) for item in sample_of(english, items)]
     steered = []
-    for _, row in tried:  # With five images, five folds leave out one image each.
+    for _, row in tried:  # With five images or fewer, a fold leaves out one image.
         others = [[e for e in rows if e["group"] != row["group"]] for rows in (english, chinese)]
         steered.append(answer(row, plain.steering(*others, strength=9)))
     (point,) = [each for each in found.record.tuning.curve if each.strength == 9]
@@ -182,6 +184,7 @@ def test_an_interrupted_study_resumes_and_a_finished_one_is_kept(tiny, readable,
         (("--criterion", "agreement"), "--criterion"),
         (("--layers", 1), "grid"),
         (("--limit", 6), "--limit"),
+        (("--calibration-items", 6), "--calibration-items"),
         (("--tuning-items", 6), "--tuning-items"),
         (("--max-gen-toks", 4), "--max-gen-toks"),
         (("--model_args", "strength=0.5"), "--model_args"),
@@ -189,6 +192,14 @@ def test_an_interrupted_study_resumes_and_a_finished_one_is_kept(tiny, readable,
         with pytest.raises(MedVqaError, match=f"finished study with another .*{named}"):
             study(*options, *change)
     assert contents(Path("out/demo_pr")) == whole
+
+
+def test_a_study_that_does_not_name_its_calibration_items_used_them_all(tiny):
+    printed, path = study(tiny(), "--methods", "none"), Path("out/demo_pr/study.json")
+    record = json.loads(path.read_text())
+    del record["tuning"]["calibration_items"]
+    path.write_text(json.dumps(record))
+    assert study(tiny(), "--methods", "none", "--calibration-items", 1000) == printed
 
 
 @pytest.mark.parametrize(
@@ -201,6 +212,7 @@ def test_an_interrupted_study_resumes_and_a_finished_one_is_kept(tiny, readable,
         (("--layers", "1-3"), "takes numbers"),
         (("--strengths", "nan"), "above 0"),
         (("--limit", 1), "two images or more"),
+        (("--calibration-items", 1), "Raise --limit or --calibration-items"),
         (("--model_args", "method=ridge"), "its own method="),
         (("--out", "a,b"), "comma"),
         (("--out", "/dev/null/study"), "Cannot write"),

@@ -90,6 +90,9 @@ def study(
     criterion: Annotated[Criterion, typer.Option(help="What tuning maximises.")] = "accuracy",
     layers: Annotated[str, typer.Option(help="To try.", show_default="the whole depth")] = "",
     strengths: Annotated[str, typer.Option(help="To try.", show_default="0.06 to 1")] = "",
+    calibration_items: Annotated[
+        int | None, typer.Option(min=1, help="Items to make vectors from.", show_default="all")
+    ] = None,
     tuning_items: Annotated[
         int | None, typer.Option(min=1, help="Items to try the settings on.", show_default="all")
     ] = None,
@@ -108,6 +111,7 @@ def study(
         criterion,
         _numbers(int, layers, "--layers"),
         _numbers(float, strengths, "--strengths"),
+        calibration_items,
         tuning_items,
         limit,
         max_gen_toks,

@@ -48,6 +48,7 @@ class Tuning:
     criterion: Literal["accuracy", "agreement"]
     folds: int
     curve: list[CurvePoint]
+    calibration_items: int | None = None  # Set where --calibration-items left some out.
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Plan:
     criterion: Criterion = "accuracy"
     layers: tuple[int, ...] = ()
     strengths: tuple[float, ...] = ()
+    calibration_items: int | None = None
     tuning_items: int | None = None
     limit: int | None = None
     max_gen_toks: int = MAX_GEN_TOKS

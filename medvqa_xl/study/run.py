@@ -69,6 +69,7 @@ def _request(record: files.StudyRecord, rows: int) -> dict[str, object]:
         "--methods or --criterion": record.runs.keys(),
         "grid": {(point.layer, point.strength) for point in curve},
         "--limit": rows // len(record.prompt_versions),
+        "--calibration-items": record.tuning.calibration_items,
         "--tuning-items": curve[0].items,
         "--max-gen-toks": record.max_gen_toks,
     }

@@ -31,7 +31,9 @@ class ScenarioRun:
         self.cells = [Cell(scenario, language) for language in plan.targets]
         self.folder = plan.out / scenario
         self.unfinished = self.folder / f"unfinished-{engine.ranks.own}.jsonl"
-        groups = [row["group"] for row in self.data.rows(CALIBRATION, ENGLISH)[: plan.limit]]
+        half = self.data.rows(CALIBRATION, ENGLISH)[: plan.limit]
+        groups = [row["group"] for row in half[: plan.calibration_items]]
+        self.calibration_items = len(groups) if len(groups) < len(half) else None
         self.tuning_items, self.folds = len(groups[: plan.tuning_items]), len(folds_of(groups))
         self.rows = [
             row for code in plan.languages for row in self.data.rows(TEST, code)[: plan.limit]
@@ -45,7 +47,7 @@ class ScenarioRun:
             self.engine,
             [*self.cells, *lenders],
             layers,
-            plan.limit,
+            self.calibration_items or plan.limit,
             self.unfinished,
             f"{name}, 1 of 3: calibrating",
         )
@@ -122,7 +124,7 @@ class ScenarioRun:
             prompt_versions={code: prompt_version(code) for code in self.plan.languages},
             synthetic=self.scenario in DEMO,
             runs=runs,
-            tuning=files.Tuning(self.plan.criterion, self.folds, curve),
+            tuning=files.Tuning(self.plan.criterion, self.folds, curve, self.calibration_items),
             command=lm_eval_command(self.plan, self.scenario, runs[TUNED]),
         )
 

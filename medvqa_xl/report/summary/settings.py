@@ -20,7 +20,8 @@ def settings_finding(tables: dict[str, list[Row]]) -> Finding | None:
         each = [f"{name}: {row['setting']}." for name, row in zip(names, rows, strict=True)]
         evidence = " ".join([*each, evidence])
     details = [
-        f"{name}: {row['setting']}, of {row['settings_tried']} settings tried.{_scores(row)}"
+        f"{name}: {row['setting']}, of {row['settings_tried']} settings tried."
+        f"{_scores(row)}{_sample(row)}"
         for name, row in zip(names, rows, strict=True)
     ]
     return Finding(QUESTION, answer, evidence, details)
@@ -33,3 +34,8 @@ def _scores(row: Row) -> str:
         f" Cross-validated {row['criterion']} goes from {row['cv_unsteered']:.1f}% to "
         f"{row['cv_chosen']:.1f}%."
     )
+
+
+def _sample(row: Row) -> str:
+    count = row["calibration_items"]
+    return f" Its vectors come from only the first {count} calibration items." if count else ""

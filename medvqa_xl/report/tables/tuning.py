@@ -41,7 +41,7 @@ def tuning_tables(cells: list[Cell]) -> list[Table]:
             | {"setting": describe_setting(setting), "criterion": tuning.criterion}
             | {"folds": tuning.folds, "settings_tried": len(scores.keys() - {(None, None)})}
             | {"cv_unsteered": scores.get((None, None)), "cv_chosen": scores.get(key)}
-            | {"command": study.record.command}
+            | {"calibration_items": tuning.calibration_items, "command": study.record.command}
         )
     best = (
         "The criterion (%), cross-validated by group. The chosen setting is the best of those "
